@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.24)
+project(hyperpart VERSION ${SKBUILD_PROJECT_VERSION} LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+find_package(OpenMP)
+
+file(GLOB kernel_sources CONFIGURE_DEPENDS cpp/*.cpp)
+add_library(kernels STATIC ${kernel_sources})
+target_include_directories(kernels PUBLIC cpp)
+# -Wpsabi is about vectors that cross a library's boundary, and none does.
+target_compile_options(kernels PUBLIC -Wall -Wextra -Wno-psabi -fno-math-errno -fno-trapping-math)
+target_link_libraries(kernels PUBLIC Threads::Threads)
+if(OpenMP_CXX_FOUND)
+  target_link_libraries(kernels PUBLIC OpenMP::OpenMP_CXX)
+else()
+  target_compile_options(kernels PUBLIC -fopenmp-simd -Wno-unknown-pragmas)
+endif()
+
+file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
+pybind11_add_module(_core NO_EXTRAS OPT_SIZE ${binding_sources})
+target_link_libraries(_core PRIVATE kernels)
+target_compile_definitions(_core PRIVATE HYPERPART_VERSION="${PROJECT_VERSION}")
+install(TARGETS _core DESTINATION hyperpart)

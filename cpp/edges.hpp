@@ -1,0 +1,120 @@
+// A list of node sets in flat arrays: a hypergraph's edges, or the completions of its faces.
+#pragma once
+
+#include <utility>
+
+#include "buffer.hpp"
+
+namespace hyperpart {
+
+constexpr Offset kMaxNodes = (Offset(1) << 31) - 1;
+constexpr Offset kMaxEdges = (Offset(1) << 32) - 1;
+
+struct Edges {
+  Index nodes = 0;
+  Offset count = 0;
+  Offset order = 0;        // the size of every edge, or 0 where sizes differ
+  Buffer<Offset> offsets;  // only where sizes differ
+  Buffer<Index> pins;      // ascending within an edge
+  Buffer<double> weights;  // per edge; empty means 1
+  Buffer<double> values;   // per pin, for faces of weighted edges; empty means 1
+
+  Offset start(Offset e) const { return order ? e * order : offsets[e]; }
+  Offset size(Offset e) const { return order ? order : offsets[e + 1] - offsets[e]; }
+  std::span<const Index> operator[](Offset e) const {
+    return {pins.data() + start(e), std::size_t(size(e))};
+  }
+  double weight(Offset e) const { return weights.empty() ? 1 : weights[e]; }
+  double value(Offset pin) const { return values.empty() ? 1 : values[pin]; }
+  bool plain() const { return weights.empty() && values.empty(); }
+  Offset grain() const { return grain_for(count, pins.size()); }
+};
+
+// Calls body(e, first pin's position, size) for a range of edges, unrolled for small equal sizes.
+template <class Body>
+void for_edges(const Edges& edges, Offset begin, Offset end, const Body& body) {
+  if (edges.order == 2 || edges.order == 3 || edges.order == 4) {
+    return with_small_size(edges.order, [&](auto size) {
+      for (Offset e = begin; e < end; ++e) body(e, e * size, size);
+    });
+  }
+  for (Offset e = begin; e < end; ++e) body(e, edges.start(e), edges.size(e));
+}
+
+// Builds edges in order from parts: fill(part, add) calls add(size, weight) for each edge of the
+// part, and writes its pins where the returned pointer says. It runs twice, first with a null
+// pointer to measure.
+template <class Fill>
+Edges assemble_edges(const Context& context, Index nodes, Offset parts, const Fill& fill) {
+  struct Extent {
+    Offset edges = 0, pins = 0, smallest = kMaxNodes, largest = 0;
+    bool weighted = false;
+  };
+  std::vector<Extent> extents(parts);
+  parallel_for(context, parts, 1, [&](Chunk c) {
+    Extent x;
+    fill(c.index, [&x](Offset size, double weight) -> Index* {
+      x = {x.edges + 1, x.pins + size, std::min(x.smallest, size), std::max(x.largest, size),
+           bool(x.weighted | (weight != 1))};
+      return nullptr;
+    });
+    extents[c.index] = x;
+  });
+  Extent all;
+  for (Extent& part : extents) {
+    const Extent x = std::exchange(part, all);
+    all = {all.edges + x.edges, all.pins + x.pins, std::min(all.smallest, x.smallest),
+           std::max(all.largest, x.largest), all.weighted || x.weighted};
+  }
+  expect(all.edges <= kMaxEdges, "a hypergraph can have at most 4,294,967,295 edges");
+  Edges edges;
+  edges.nodes = nodes;
+  edges.count = all.edges;
+  edges.order = all.smallest == all.largest ? all.largest : 0;
+  edges.pins = Buffer<Index>(context, all.pins, "the hypergraph");
+  if (all.weighted) edges.weights = Buffer<double>(context, all.edges);
+  if (!edges.order) {
+    edges.offsets = Buffer<Offset>(context, all.edges + 1);
+    edges.offsets[all.edges] = all.pins;
+  }
+  vector_for(context, parts, 1, [&](Chunk c) {
+    Offset e = extents[c.index].edges, pin = extents[c.index].pins;
+    Offset* offsets = edges.offsets.data();
+    double* weights = edges.weights.data();
+    Index* pins = edges.pins.data();
+    fill(c.index, [&](Offset size, double weight) {
+      if (offsets) offsets[e] = pin;
+      if (weights) weights[e] = weight;
+      ++e;
+      return pins + std::exchange(pin, pin + size);
+    });
+  });
+  return edges;
+}
+
+// The sorted distinct ids, and each id's place among them. Where ids are already those places,
+// and 32-bit, `pins` is left empty.
+struct IndexedNodes {
+  Buffer<std::int64_t> nodes;
+  Buffer<Index> pins;
+};
+template <class Id>
+IndexedNodes index_nodes(const Context& context, std::span<const Id> ids);
+
+// Edges as sets in one fixed order, with repeats merged and empty ones dropped. Edges of one size
+// come in lexicographic order. `offsets` is empty if all have `order` pins; `weights` may be empty.
+Edges canonical_edges(const Context& context, Index nodes, std::span<const Index> pins,
+                      Offset order, std::span<const Offset> offsets,
+                      std::span<const double> weights);
+
+// The edges that link something (two or more pins, positive weight) among the nodes with
+// place[node] >= 0, renumbered to those places, which must ascend. An edge goes with its first pin.
+Edges select_edges(const Context& context, const Edges& edges, std::span<const Index> place);
+
+// Each node's component, numbered by first appearance; -1 if no edge links it to another node.
+Buffer<Index> components(const Context& context, const Edges& edges);
+
+// Each node's sum of weight × value over its pins.
+Buffer<double> degrees(const Context& context, const Edges& edges);
+
+}  // namespace hyperpart

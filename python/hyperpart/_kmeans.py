@@ -1,0 +1,29 @@
+"""k-means on the rows of an embedding."""
+
+import numpy as np
+
+from hyperpart import _core
+from hyperpart._types import Array
+
+_SAMPLE_PER_CLUSTER = 200
+
+
+def kmeans(
+    points: Array, k: int, context: _core.Context, seed: int, *, quick: bool = False
+) -> Array:
+    """Return a label in 0..k-1 for each row, with no cluster empty.
+
+    `quick` is for labels that will be refined: fewer starts, tried on a sample.
+    """
+    points = np.ascontiguousarray(points, dtype=np.float32)
+    sample, size = points, _SAMPLE_PER_CLUSTER * (k + 10)
+    if quick and len(points) > 2 * size:
+        sample = points[np.sort(np.random.default_rng(seed).choice(len(points), size, False))]
+    starts = 2 if quick and k > 16 else 4 if quick or points.size * k > 1e7 else 10
+    return _core.kmeans(context, points, sample, k, starts, 1, seed)
+
+
+def unit_rows(points: Array) -> Array:
+    """Scale each row to length 1, leaving zero rows as they are."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", points, points))
+    return points / np.where(lengths > 0, lengths, 1)[:, None]
