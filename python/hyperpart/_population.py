@@ -1,0 +1,98 @@
+"""A planted model's expected W and the spectrum of its 𝓛, from k × k matrices."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hyperpart._blocks import Blocks
+from hyperpart._execution import execution
+from hyperpart._types import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """Expected quantities of a planted model. Arrays have one entry, or row, for each block.
+
+    With Z the n × k membership matrix and S = ZᵀZ, E[W] = Z S^-½ C S^-½ Zᵀ + diag(Z P).
+
+    Attributes
+    ----------
+    sizes
+        The diagonal of S.
+    edges_per_node
+        The expected number of edges that hold a node.
+    degrees
+        𝒟, the row sums of E[W].
+    P, C
+        The diagonal and the block-constant part of E[W].
+    eigenvalues, eigenvectors
+        The k eigenpairs of 𝓛 that are constant on blocks, descending. `eigenvectors` is S^-½ U:
+        index its rows by the nodes' labels to get orthonormal eigenvectors of 𝓛.
+    bulk_eigenvalues
+        P / 𝒟. Block a gives 𝓛 this eigenvalue sizes[a] − 1 times.
+    eigengap
+        λ_k − λ_(k+1) over all the eigenvalues of 𝓛.
+    delta
+        The paper's lower bound on that gap, λ_k(C) / max 𝒟 − 2 n^(m−1) / min 𝒟.
+    """
+
+    sizes: Array
+    edges_per_node: Array
+    degrees: Array
+    P: Array
+    C: Array
+    eigenvalues: Array
+    eigenvectors: Array
+    bulk_eigenvalues: Array
+    eigengap: float
+    delta: float
+
+    def cooccurrence(self) -> Array:
+        """Expand to the n × n matrix E[W]."""
+        with execution() as context:
+            n, k = int(self.sizes.sum()), len(self.sizes)
+            context.require(8.0 * n * (n + k), f"the {n:,} × {n:,} expected W")
+        roots = np.sqrt(self.sizes)
+        rows = np.repeat(self.C / np.outer(roots, roots), self.sizes, axis=1)
+        W = np.empty((n, n))
+        for i, block in enumerate(np.repeat(np.arange(k), self.sizes)):
+            W[i] = rows[block]
+            W[i, i] += self.P[block]
+        return W
+
+
+def inverse_roots(degrees: Array) -> Array:
+    """Return degrees^-½, and 0 for a degree of 0."""
+    return np.where(degrees > 0, degrees, np.inf) ** -0.5
+
+
+def population_of(blocks: Blocks, repeats: bool) -> Population:
+    """Apply Lemma 4."""
+    s, m = blocks.sizes, blocks.order
+    k, n = len(s), np.float64(s.sum())
+    with execution() as context, np.errstate(all="ignore"):
+        context.require(64.0 * k * k, f"the algebra of {k:,} blocks")
+        diagonal, shared = blocks.face_sums(repeats)
+        roots = np.sqrt(s)
+        P, C = diagonal - shared.diagonal(), shared * np.outer(roots, roots)
+        degrees = P + shared @ s
+        if not (np.isfinite(C).all() and np.isfinite(degrees).all()):
+            raise ValueError(f"the expected W overflows float64 at order {m}; use a lower order")
+        scale = inverse_roots(degrees)
+        values, U = np.linalg.eigh(scale[:, None] * (C + np.diag(P)) * scale)
+        bulk = P * scale * scale
+        # Only the k + 1 largest matter. The 0 stands in for λ_(k+1) where n = k.
+        spectrum = np.sort(np.concatenate([values, np.repeat(bulk, np.minimum(s - 1, k + 1)), [0]]))
+        delta = np.linalg.eigvalsh(C)[0] / degrees.max() - 2 * n ** (m - 1) / degrees.min()
+        return Population(
+            sizes=s,
+            edges_per_node=diagonal / np.arange(1.0, m).prod(),
+            degrees=degrees,
+            P=P,
+            C=C,
+            eigenvalues=values[::-1],
+            eigenvectors=U[:, ::-1] / roots[:, None],
+            bulk_eigenvalues=bulk,
+            eigengap=float(spectrum[-k] - spectrum[-k - 1]),
+            delta=float(delta) if degrees.min() > 0 else -np.inf,
+        )
