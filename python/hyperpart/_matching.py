@@ -1,0 +1,218 @@
+"""Point matching, as one dense block in a hypergraph whose nodes are the candidate pairs.
+
+An edge is four pairs that one affine map explains. The right pairs complete each other's faces, so
+they form a block of W, as does each look-alike. Leading eigenvectors find those blocks. Each is
+rounded to a one-to-one matching and refined, and the one with the most evidence wins.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from hyperpart._alignment import LEAST_PAIRS, USUAL_STRETCH, Alignment, Fit, assignment
+from hyperpart._core import points as kernels
+from hyperpart._eigen import leading_eigenpairs
+from hyperpart._execution import Context, execution
+from hyperpart._points import ROUNDING, coordinates, nearest_neighbours, standardise
+from hyperpart._types import Array, checked_seed
+
+_MAX_POINTS = 2000  # refinement is cubic, and one step of it takes about a second here
+
+# Chosen on CMU House and on synthetic scenes.
+_PATCHES = 24, 100  # the fewest and most source triangles
+_SOURCE_NEIGHBOURS = 12  # with 6, triangles were too small to survive parallax
+_TARGET_TRIANGLES = 500_000
+_MAX_STRETCH = 0.4  # one direction scaled 2.3 times as much as the other
+_FIRST_NOISE = 0.03  # in units of the source's spacing
+_FACES_PER_PATCH = 8
+_FACES = 128
+_BLOCKS = 10
+_HALF_WEIGHT = 3.0  # a face this many nats behind the best counts half
+_DECISIVE = 30.0  # nats
+
+
+def match_points(source: Any, target: Any, seed: int = 0, threads: int | None = None) -> Array:
+    """Find which target point each source point is, from their positions alone.
+
+    The target may be shuffled, shifted, turned, rescaled, stretched or seen from another angle,
+    but not mirrored. Either set may hold points that the other lacks.
+
+    Parameters
+    ----------
+    source, target : array_like of shape (n1, 2) and (n2, 2)
+        From 4 to 2,000 distinct points each, not all on one line.
+    seed : int
+        Seeds the choice of triangles.
+    threads : int, optional
+        By default, all that the process may use. It does not change the result.
+
+    Returns
+    -------
+    ndarray of shape (n1,)
+        For each source point a row of `target`, or -1 if it has no partner. No row comes twice.
+
+    Examples
+    --------
+    >>> source = [(0, 0), (4, 0), (5, 3), (1, 6), (2, 2), (7, 7)]
+    >>> target = [(-2 * y, 2 * x) for x, y in reversed(source)]
+    >>> match_points(source, target).tolist()
+    [5, 4, 3, 2, 1, 0]
+    """
+    source, source_rows = _plane_points(source, "source")
+    target, target_rows = _plane_points(target, "target")
+    seed = checked_seed(seed)
+    with execution(threads) as context:
+        context.require(120.0 * len(source) * len(target), "matching these points")
+        if len(source) <= len(target):
+            partners = _match(Alignment(source, target, context), context, seed)
+        else:
+            backward = _match(Alignment(target, source, context), context, seed)
+            partners = _inverse(backward, len(source))
+    return np.append(np.argsort(target_rows), -1)[partners[source_rows]]
+
+
+def _plane_points(values: Any, name: str) -> tuple[Array, Array]:
+    points = coordinates(values, name, "(n, 2)")
+    if points.shape[1] != 2:
+        hint = f"; pass its transpose, {name}.T" if len(points) == 2 else ""
+        raise ValueError(f"{name} must have shape (n, 2), not {points.shape}{hint}")
+    if len(points) < LEAST_PAIRS:
+        raise ValueError(
+            f"{name} has too few points: {len(points)}; give at least {LEAST_PAIRS}, because an "
+            "affine map can take any three points to any other three"
+        )
+    if len(points) > _MAX_POINTS:
+        raise ValueError(
+            f"{name} has {len(points):,} points and the limit is {_MAX_POINTS:,}; match the most "
+            "distinct ones, and place the rest by the map that those give"
+        )
+    distinct, rows = standardise(points)
+    if len(distinct) < len(points):
+        first, second = np.flatnonzero(rows == np.bincount(rows).argmax())[:2]
+        raise ValueError(
+            f"{name}[{first}] and {name}[{second}] are duplicates, which position cannot tell "
+            f"apart; keep one of each, as np.unique({name}, axis=0) does"
+        )
+    if np.linalg.det(np.cov(distinct.T)) < ROUNDING:
+        raise ValueError(
+            f"all {name} points are collinear, so they form no triangle to compare; add points "
+            "off that line, or sort both sets along it"
+        )
+    return distinct, rows
+
+
+def _inverse(partners: Array, size: int) -> Array:
+    inverse = np.full(size, -1)
+    inverse[partners[partners >= 0]] = np.flatnonzero(partners >= 0)
+    return inverse
+
+
+def _match(alignment: Alignment, context: Context, seed: int) -> Array:
+    best: Fit | None = None
+    tried: set[tuple[bytes, bool]] = set()
+
+    def climb(fit: Fit, complete: bool) -> Fit:
+        while (key := (fit.partners.tobytes(), complete)) not in tried:
+            tried.add(key)
+            partners = alignment.reassign(fit, complete)
+            step = None if np.array_equal(partners, fit.partners) else alignment.fit(partners)
+            # Completing a matching may lose evidence at first, and win it back later.
+            filling = complete and fit.partners.min() < 0
+            if step is None or (step.evidence <= fit.evidence and not filling):
+                break
+            fit = step
+        return fit
+
+    for start in _starts(alignment, context, seed):
+        if best is not None and best.evidence > _DECISIVE:
+            if best.partners.min() >= 0:
+                break
+            if np.mean((start == best.partners)[start >= 0]) > 0.5:
+                continue
+        if (fit := alignment.fit(start)) is None:
+            continue
+        fits = [climb(fit, False)]
+        if best is None or fits[0].evidence > best.evidence - _DECISIVE:
+            fits.append(climb(fits[0], True))
+            fits.append(climb(fits[1], False))
+        best = max([best, *fits] if best else fits, key=lambda fit: fit.evidence)
+    # A few pairs fit by chance in any two sets.
+    if best is None or (best.evidence < 0 and np.mean(best.partners >= 0) <= 0.5):
+        return np.full(len(alignment.source), -1)
+    return best.partners
+
+
+def _starts(alignment: Alignment, context: Context, seed: int) -> Iterator[Array]:
+    """Yield a partial matching for each leading block of W, and the block's strongest face."""
+    from scipy.sparse import csr_array
+
+    n1, n2 = len(alignment.source), len(alignment.target)
+    evidence, faces = _strongest_faces(alignment, context, seed)
+    if not len(faces):
+        return
+    weights = 1 / (1 + (evidence[0] - evidence) / _HALF_WEIGHT)
+    face, point = np.nonzero(faces >= 0)
+    pairs, node = np.unique(point * n2 + faces[face, point], return_inverse=True)
+    unfolding = csr_array((weights[face], (node, face)))
+
+    # W = Â Âᵀ has the eigenvalues of the far smaller Âᵀ Â, and Â maps the vectors across.
+    gram = (unfolding.T @ unfolding).toarray()
+    values, vectors = leading_eigenpairs(gram, min(_BLOCKS, len(gram)), seed)
+    for vector in vectors.T[values > ROUNDING * values[0]]:
+        block = unfolding @ vector
+        block /= block[np.abs(block).argmax()]
+        gains = np.zeros(n1 * n2)
+        gains[pairs] = block - 0.3
+        yield assignment(gains.reshape(n1, n2))
+    yield from faces[:_BLOCKS]
+
+
+def _strongest_faces(alignment: Alignment, context: Context, seed: int) -> tuple[Array, Array]:
+    """Return faces' evidence, descending, and each one's completions as a partial matching."""
+    source, target = alignment.source, alignment.target
+    patches = _patches(source, context, np.random.default_rng(seed))
+    # Near neighbours in a sparse source are distant ones in the target.
+    wanted = 1.5 * _SOURCE_NEIGHBOURS * len(target) / len(source)
+    affordable = (2 * _TARGET_TRIANGLES / len(target)) ** 0.5
+    triangles, _ = _triangles(target, int(min(wanted, affordable)), context)
+    evidence, partners = kernels.complete_faces(
+        context,
+        source.astype(np.float32),
+        np.column_stack([target, alignment.log_density]).astype(np.float32),
+        patches,
+        triangles,
+        _FACES_PER_PATCH,
+        _FIRST_NOISE * alignment.spacing,
+        USUAL_STRETCH,
+        _MAX_STRETCH,
+    )
+    kept = np.argsort(-evidence, kind="stable")[:_FACES]
+    kept = kept[np.isfinite(evidence[kept])]
+    faces = np.full((len(kept), len(source)), -1)
+    np.put_along_axis(faces, patches[kept // _FACES_PER_PATCH], partners[kept], axis=1)
+    return evidence[kept].astype(np.float64), faces
+
+
+def _triangles(points: Array, neighbours: int, context: Context) -> tuple[Array, Array]:
+    """Join each point to each two of its neighbours, anticlockwise, and say how fat each is."""
+    near = nearest_neighbours(points, neighbours, context)
+    sides = (points[near] - points[:, None]) @ np.array([1, 1j])
+    areas = (sides.conj()[:, :, None] * sides[:, None]).imag
+    corner, first, second = np.nonzero(areas > ROUNDING)
+    u, v = sides[corner, first], sides[corner, second]
+    fatness = areas[corner, first, second] / (abs(u) ** 2 + abs(v) ** 2 + abs(u - v) ** 2)
+    corners = corner.astype(np.int32), near[corner, first], near[corner, second]
+    return np.column_stack(corners), fatness
+
+
+def _patches(source: Array, context: Context, rng: np.random.Generator) -> Array:
+    """Draw fat triangles, each followed by the points nearest to it."""
+    triangles, fatness = _triangles(source, _SOURCE_NEIGHBOURS, context)
+    codes = np.sort(triangles, axis=1) @ len(source) ** np.arange(3)
+    distinct = np.unique(codes, return_index=True)[1]
+    order = np.argsort(-fatness[distinct] * rng.uniform(0.5, 1, len(distinct)))
+    triangles = triangles[distinct[order[: np.clip(len(source) // 2, *_PATCHES)]]]
+    distances = np.linalg.norm(source[triangles].mean(axis=1)[:, None] - source, axis=2)
+    np.put_along_axis(distances, triangles, np.array([-3, -2, -1]), axis=1)
+    return np.argsort(distances, axis=1)[:, : kernels.max_patch].astype(np.int32)

@@ -1,0 +1,61 @@
+"""Checks on coordinates, and a form of them that is free of units, origin and order."""
+
+from typing import Any
+
+import numpy as np
+
+from hyperpart._core import Context
+from hyperpart._core import points as kernels
+from hyperpart._types import Array
+
+# A direction with less than this share of the variance is rounding, also in float32 input.
+ROUNDING = 1e-12
+
+
+def coordinates(values: Any, name: str, shape: str) -> Array:
+    """Return finite float64 coordinates with as many axes as `shape` describes."""
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind not in "biufO":
+            raise TypeError(f"its type is {array.dtype}")
+        array = array.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise type(error)(
+            f"{name} must be an array of real numbers of shape {shape}: {error}"
+        ) from None
+    if array.ndim != shape.count(",") + 1:
+        raise ValueError(f"{name} must have shape {shape}, not {array.shape}")
+    missing = ~np.isfinite(array)
+    if np.ma.is_masked(values):
+        missing |= values.mask
+    if missing.any():
+        place = ", ".join(map(str, np.unravel_index(missing.argmax(), array.shape)))
+        raise ValueError(
+            f"{name}[{place}] is NaN, infinite or masked; drop that point or fill in its value"
+        )
+    return array
+
+
+def standardise(points: Array) -> tuple[Array, Array]:
+    """Return the distinct points, and each input point's row among them.
+
+    They are centred, scaled to a mean square radius of 1 and sorted by radius, so that seeded
+    draws pick the same points however the input is turned or ordered.
+    """
+    if points.size == 0:
+        return points[:1], np.zeros(len(points), np.intp)
+    rows = np.add(points, 0.0, order="C")  # −0.0 becomes 0.0, so equal rows have equal bytes
+    keys = rows.view(np.dtype((np.void, rows.itemsize * rows.shape[1]))).ravel()
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    rows = rows[first]
+    rows /= np.abs(rows).max() or 1  # squares must neither overflow nor vanish
+    rows -= rows.mean(axis=0)
+    radii = np.einsum("ij,ij->i", rows, rows)
+    order = np.argsort(radii, kind="stable")
+    rows /= np.sqrt(radii.mean()) or 1
+    return rows[order], np.argsort(order)[inverse]
+
+
+def nearest_neighbours(points: Array, count: int, context: Context) -> Array:
+    """Return each point's `count` nearest others, or all of them, nearest first."""
+    return kernels.nearest_neighbours(context, points, min(count, len(points) - 1))
