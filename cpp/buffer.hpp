@@ -54,6 +54,12 @@ class Buffer {
   T& operator[](Offset i) const { return data()[i]; }
   Offset size() const { return size_; }
   bool empty() const { return size_ == 0; }
+  Buffer from(Offset first) const {
+    Buffer rest;
+    rest.size_ = std::max<Offset>(0, size_ - first);
+    if (rest.size_) rest.data_ = std::shared_ptr<T>(data_, data() + first);
+    return rest;
+  }
   void shrink(Offset size) { size_ = std::min(size, size_); }
 
  private:

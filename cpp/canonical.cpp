@@ -64,7 +64,7 @@ std::optional<Edges> packed_edges(const Context& context, Index nodes, std::span
       while (i > 0 && i < end && keys[i] == keys[i - 1]) ++i;
       for (Offset next; i < end; i = next) {
         for (next = i + 1; next < count && keys[next] == keys[i];) ++next;
-        if (Index* out = add(size, double(next - i))) {
+        if (Index* out = add(size, double(next - i)).pins) {
           for (int j = 0; j < size; ++j) out[j] = Index(keys[i] >> (size - 1 - j) * bits & mask);
         }
       }
@@ -151,7 +151,7 @@ Edges general_edges(const Context& context, Index nodes, std::span<const Index> 
         sum += weight(records[next]);
       expect(std::isfinite(sum), "the weights of a repeated edge overflow float64; rescale them");
       const Offset size = edge.key >> kPinBits < kLarge ? edge.key >> kPinBits : sizes[edge.item];
-      Index* out = add(size, sum);
+      Index* out = add(size, sum).pins;
       if (!out) continue;
       if (!whole_size(edge)) {
         std::copy_n(&sets[start(edge.item)], size, out);

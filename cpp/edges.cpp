@@ -51,7 +51,7 @@ Edges select_edges(const Context& context, const Edges& edges, std::span<const I
       context, nodes, chunk_count(edges.count, grain), [&](Offset part, auto add) {
         for (Offset e = part * grain; e < std::min(edges.count, (part + 1) * grain); ++e) {
           if (!links(edges, e) || place[edges[e][0]] < 0) continue;
-          if (Index* out = add(edges.size(e), edges.weight(e))) {
+          if (Index* out = add(edges.size(e), edges.weight(e)).pins) {
             for (Index node : edges[e]) expect((*out++ = place[node]) >= 0, "an edge would be cut");
           }
         }

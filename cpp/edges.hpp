@@ -28,6 +28,15 @@ struct Edges {
   double value(Offset pin) const { return values.empty() ? 1 : values[pin]; }
   bool plain() const { return weights.empty() && values.empty(); }
   Offset grain() const { return grain_for(count, pins.size()); }
+
+  // The edges from `first` on, sharing these arrays. All or none, where sizes are equal.
+  Edges from(Offset first) const {
+    Edges rest = *this;
+    rest.count -= first;
+    rest.offsets = offsets.from(first);
+    rest.weights = weights.from(first);
+    return rest;
+  }
 };
 
 // Calls body(e, first pin's position, size) for a range of edges, unrolled for small equal sizes.
@@ -41,11 +50,17 @@ void for_edges(const Edges& edges, Offset begin, Offset end, const Body& body) {
   for (Offset e = begin; e < end; ++e) body(e, edges.start(e), edges.size(e));
 }
 
+// Where a new edge's pins and values go. Both are null while measuring.
+struct Slot {
+  Index* pins = nullptr;
+  double* values = nullptr;
+};
+
 // Builds edges in order from parts: fill(part, add) calls add(size, weight) for each edge of the
-// part, and writes its pins where the returned pointer says. It runs twice, first with a null
-// pointer to measure.
+// part, and fills the slot that comes back. It runs twice, first to measure.
 template <class Fill>
-Edges assemble_edges(const Context& context, Index nodes, Offset parts, const Fill& fill) {
+Edges assemble_edges(const Context& context, Index nodes, Offset parts, const Fill& fill,
+                     bool with_values = false) {
   struct Extent {
     Offset edges = 0, pins = 0, smallest = kMaxNodes, largest = 0;
     bool weighted = false;
@@ -53,10 +68,10 @@ Edges assemble_edges(const Context& context, Index nodes, Offset parts, const Fi
   std::vector<Extent> extents(parts);
   parallel_for(context, parts, 1, [&](Chunk c) {
     Extent x;
-    fill(c.index, [&x](Offset size, double weight) -> Index* {
+    fill(c.index, [&x](Offset size, double weight) {
       x = {x.edges + 1, x.pins + size, std::min(x.smallest, size), std::max(x.largest, size),
            bool(x.weighted | (weight != 1))};
-      return nullptr;
+      return Slot{};
     });
     extents[c.index] = x;
   });
@@ -73,6 +88,7 @@ Edges assemble_edges(const Context& context, Index nodes, Offset parts, const Fi
   edges.order = all.smallest == all.largest ? all.largest : 0;
   edges.pins = Buffer<Index>(context, all.pins, "the hypergraph");
   if (all.weighted) edges.weights = Buffer<double>(context, all.edges);
+  if (with_values) edges.values = Buffer<double>(context, all.pins);
   if (!edges.order) {
     edges.offsets = Buffer<Offset>(context, all.edges + 1);
     edges.offsets[all.edges] = all.pins;
@@ -82,11 +98,13 @@ Edges assemble_edges(const Context& context, Index nodes, Offset parts, const Fi
     Offset* offsets = edges.offsets.data();
     double* weights = edges.weights.data();
     Index* pins = edges.pins.data();
+    double* values = edges.values.data();
     fill(c.index, [&](Offset size, double weight) {
       if (offsets) offsets[e] = pin;
       if (weights) weights[e] = weight;
       ++e;
-      return pins + std::exchange(pin, pin + size);
+      const Offset first = std::exchange(pin, pin + size);
+      return Slot{pins + first, values ? values + first : nullptr};
     });
   });
   return edges;

@@ -1,0 +1,97 @@
+"""The front door: checks the arguments, runs a method on the linked nodes, numbers the result."""
+
+from typing import Any
+
+import numpy as np
+
+from hyperpart._auto import solve_auto
+from hyperpart._edges import linking_edges, rescaled
+from hyperpart._execution import execution
+from hyperpart._hypergraph import as_hypergraph
+from hyperpart._named import METHODS, solve_named
+from hyperpart._result import Partition
+from hyperpart._types import Array, checked_seed, whole_number
+
+
+def partition(
+    H: Any,
+    k: int | None = None,
+    method: str = "auto",
+    seed: int = 0,
+    threads: int | None = None,
+    *,
+    progress: bool = False,
+) -> Partition:
+    """Find the clusters of a hypergraph.
+
+    Parameters
+    ----------
+    H
+        A `Hypergraph`, or anything that makes one.
+    k
+        The number of clusters, up to the number of linked nodes. With None it is found by
+        "auto", and is 1 where there is no structure.
+    method
+        "auto" picks among several candidates and refines the best. "hosvd" (Ghoshdastidar and
+        Dukkipati 2014), "ttm" (the same, 2015) and "zhou" (Zhou et al. 2006) are as published.
+    seed
+        The same input and seed give the same labels, for any edge order and any `threads`.
+    threads
+        By default, as many as affinity, container quota and OMP_NUM_THREADS allow.
+    progress
+        Show a progress line on standard error.
+
+    Examples
+    --------
+    >>> edges = ["a b c", "a b d", "b c d", "d w", "w x y", "w x z", "x y z"]
+    >>> partition([edge.split() for edge in edges], k=2).to_dict()
+    {'a': 0, 'b': 0, 'c': 0, 'd': 0, 'w': 1, 'x': 1, 'y': 1, 'z': 1}
+    """
+    if not isinstance(method, str) or (method != "auto" and method not in METHODS):
+        raise ValueError(f"method must be 'auto', 'hosvd', 'ttm' or 'zhou', not {method!r}")
+    k = None if k is None else whole_number(k, "k", 1)
+    seed = checked_seed(seed)
+    with execution(threads, progress) as context:
+        context.stage("ordering the edges")
+        hypergraph = as_hypergraph(H, threads)
+        components = hypergraph._edges.components(context)
+        linked = components >= 0
+        n = int(np.count_nonzero(linked))
+        if n == 0:
+            raise ValueError(
+                "there is nothing to cluster: no edge of positive weight joins two or more nodes"
+            )
+        if k is not None and k > n:
+            raise ValueError(f"k={k} is more than the {n:,} nodes that edges link; lower k")
+        edges = rescaled(linking_edges(hypergraph._edges, context, linked), context)
+
+        if method == "auto" or k is None:
+            solution = solve_auto(edges, components[linked], k, seed, context)
+            k = int(solution.labels.max()) + 1
+        if method != "auto":
+            solution = solve_named(edges, k, method, seed, context)
+        assert k is not None
+
+    def spread(values: Array, fill: int) -> Array:
+        if n == len(linked):
+            return values
+        everyone = np.zeros((len(linked), *values.shape[1:]), values.dtype)
+        everyone[linked], everyone[~linked] = values, fill
+        return everyone
+
+    return Partition(
+        hypergraph,
+        spread(_by_first_appearance(solution.labels, k), -1),
+        k,
+        spread(solution.embedding, 0),
+        solution.eigenvalues,
+        None if solution.confidence is None else spread(solution.confidence, 0),
+        solution.strength,
+        solution.method,
+    )
+
+
+def _by_first_appearance(labels: Array, k: int) -> Array:
+    first = np.full(k, len(labels))
+    np.minimum.at(first, labels, np.arange(len(labels)))
+    return np.argsort(np.argsort(first))[labels]
