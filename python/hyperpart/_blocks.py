@@ -41,6 +41,13 @@ def _tuples(nodes: Any, length: int, taken: int, repeats: bool, times: Any) -> A
     return count
 
 
+def finite(sums: Array) -> Array:
+    """Return `sums`, unless they have overflowed."""
+    if not np.isfinite(sums).all():
+        raise ValueError("this model's expected counts overflow float64; use a lower order")
+    return sums
+
+
 def _unordered(count: Array, length: int) -> Array:
     for i in range(2, length + 1):
         count = count / i
@@ -84,7 +91,7 @@ class TwoLevelBlocks:
         # Diagonal plus rank one: blocks with one diagonal value merge, and leave it as eigenvalue.
         values, group, counts = np.unique(excess, return_inverse=True, return_counts=True)
         roots = np.sqrt(np.bincount(group, s))
-        merged = np.linalg.eigvalsh(np.diag(values) + everywhere * np.outer(roots, roots))
+        merged = np.linalg.eigvalsh(finite(np.diag(values) + everywhere * np.outer(roots, roots)))
         return np.concatenate([merged, np.repeat(values, counts - 1)])
 
 
@@ -139,7 +146,7 @@ class TensorBlocks:
         pairs = np.einsum("abf,af,bf->ab", B, first * count, first)
         np.fill_diagonal(pairs, np.einsum("aaf,af->a", B, first * second * count))
         roots = np.sqrt(self.sizes)
-        return np.linalg.eigvalsh(_unordered(pairs, rest) * np.outer(roots, roots))
+        return np.linalg.eigvalsh(finite(_unordered(pairs, rest) * np.outer(roots, roots)))
 
 
 Blocks = TwoLevelBlocks | TensorBlocks
@@ -147,5 +154,7 @@ Blocks = TwoLevelBlocks | TensorBlocks
 
 def kesten_stigum(blocks: Blocks, repeats: bool = False) -> float:
     """Return λ₂² / λ₁ of the branching matrix, with its eigenvalues ordered by magnitude."""
-    *_, second, first = np.sort(np.abs(np.append(blocks.branching_spectrum(repeats), 0)))
+    with np.errstate(over="ignore", invalid="ignore"):
+        spectrum = blocks.branching_spectrum(repeats)
+    *_, second, first = np.sort(np.abs(np.append(spectrum, 0)))
     return float(second / first * second) if first else 0.0

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from hyperpart._blocks import Blocks, TensorBlocks, TwoLevelBlocks, kesten_stigum
+from hyperpart._bounds import BoundsReport, bounds_report
 from hyperpart._core import planted
 from hyperpart._execution import Context, execution
 from hyperpart._hypergraph import NO_WEIGHTS, Hypergraph
@@ -209,6 +210,22 @@ class PlantedModel:
         """
         with execution():
             return kesten_stigum(self._blocks, repeats)
+
+    def bounds(self, seed: int = 0, threads: int | None = None) -> BoundsReport:
+        """Run the paper's algorithm on `sample(seed)`, and set each step beside its bound.
+
+        The report says which premises hold and which bounds are vacuous. It needs W as a dense
+        n × n array, and raises ValueError where `method="hosvd"` does.
+
+        Examples
+        --------
+        >>> report = PlantedModel([60, 60], p=0.9, q=0.1).bounds()
+        >>> report.bounds["Lemma 8"].measured, report.bounds["Theorem 1"].vacuous
+        (0, True)
+        """
+        return bounds_report(
+            self.population(), *self.sample(seed, threads), self.order, seed, threads
+        )
 
     def __repr__(self) -> str:
         blocks = self._blocks

@@ -1,11 +1,12 @@
 """A planted model's expected W and the spectrum of its 𝓛, from k × k matrices."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from hyperpart._blocks import Blocks
-from hyperpart._execution import execution
+from hyperpart._blocks import Blocks, finite
+from hyperpart._execution import Context, execution
 from hyperpart._types import Array
 
 
@@ -47,18 +48,22 @@ class Population:
     eigengap: float
     delta: float
 
+    def cooccurrence_rows(self) -> Iterator[Array]:
+        """Yield the n rows of E[W]."""
+        roots, node = np.sqrt(self.sizes), 0
+        for block, size in enumerate(self.sizes):
+            shared = np.repeat(self.C[block] / (roots[block] * roots), self.sizes)
+            for _ in range(size):
+                row = shared.copy()
+                row[node] += self.P[block]
+                node += 1
+                yield row
+
     def cooccurrence(self) -> Array:
         """Expand to the n × n matrix E[W]."""
-        with execution() as context:
-            n, k = int(self.sizes.sum()), len(self.sizes)
-            context.require(8.0 * n * (n + k), f"the {n:,} × {n:,} expected W")
-        roots = np.sqrt(self.sizes)
-        rows = np.repeat(self.C / np.outer(roots, roots), self.sizes, axis=1)
-        W = np.empty((n, n))
-        for i, block in enumerate(np.repeat(np.arange(k), self.sizes)):
-            W[i] = rows[block]
-            W[i, i] += self.P[block]
-        return W
+        n = int(self.sizes.sum())
+        Context().require(8.0 * n * n, f"the {n:,} × {n:,} expected W")
+        return np.fromiter(self.cooccurrence_rows(), np.dtype((np.float64, (n,))), n)
 
 
 def inverse_roots(degrees: Array) -> Array:
@@ -74,10 +79,8 @@ def population_of(blocks: Blocks, repeats: bool) -> Population:
         context.require(64.0 * k * k, f"the algebra of {k:,} blocks")
         diagonal, shared = blocks.face_sums(repeats)
         roots = np.sqrt(s)
-        P, C = diagonal - shared.diagonal(), shared * np.outer(roots, roots)
-        degrees = P + shared @ s
-        if not (np.isfinite(C).all() and np.isfinite(degrees).all()):
-            raise ValueError(f"the expected W overflows float64 at order {m}; use a lower order")
+        P, C = diagonal - shared.diagonal(), finite(shared * np.outer(roots, roots))
+        degrees = finite(P + shared @ s)
         scale = inverse_roots(degrees)
         values, U = np.linalg.eigh(scale[:, None] * (C + np.diag(P)) * scale)
         bulk = P * scale * scale
