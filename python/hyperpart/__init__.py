@@ -3,6 +3,7 @@
 from hyperpart._cooccurrence import cooccurrence
 from hyperpart._core import version as __version__
 from hyperpart._execution import build_info
+from hyperpart._formats import read, write
 from hyperpart._hypergraph import Hypergraph
 from hyperpart._misclustered import misclustered
 from hyperpart._partition import partition
@@ -18,4 +19,6 @@ __all__ = [
     "cooccurrence",
     "misclustered",
     "partition",
+    "read",
+    "write",
 ]

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from hyperpart import _core
+from hyperpart import _conversions, _core
 from hyperpart._execution import Context
-from hyperpart._ids import BadId, declare_nodes, id_array, index_ids
+from hyperpart._ids import BadId, declare_nodes, id_array, index_ids, row_ids
 from hyperpart._types import Array
 
 NO_WEIGHTS: Array = np.empty(0)
@@ -57,6 +57,10 @@ class Hypergraph:
             nodes = edges.nodes if nodes is None else nodes
             ids, layout = edges.nodes[edges._edges.pins], edges._edges.order or edges._edges.offsets
         else:
+            if foreign := _conversions.library_parts(edges):
+                edges, own_weights, own_nodes = foreign
+                weights = own_weights if weights is None else weights
+                nodes = index_ids(id_array(own_nodes), context)[0] if nodes is None else nodes
             ids, layout = _flatten(edges)
         self._build(ids, layout, weights, nodes, context)
 
@@ -120,6 +124,95 @@ class Hypergraph:
         weights = _checked_weights(weights, pins.size // order if order else len(offsets) - 1)
         self._adopt(nodes, pins, order, offsets, weights, Context(threads))
         return self
+
+    @classmethod
+    def from_incidence(
+        cls, matrix: Any, weights: Any = None, nodes: Any = None, *, threads: int | None = None
+    ) -> "Hypergraph":
+        """Build from a matrix with a row for each node and a column for each edge.
+
+        Parameters
+        ----------
+        matrix
+            SciPy sparse, dense or a DataFrame. Any entry but 0 makes the node a member.
+        weights
+            One for each column.
+        nodes
+            One id for each row. By default a DataFrame's index, or 0..n-1.
+        threads
+            How many threads to build it with.
+
+        Examples
+        --------
+        >>> list(Hypergraph.from_incidence([[1, 0], [1, 1], [0, 1]], nodes=["a", "b", "c"]).edges())
+        [('a', 'b'), ('b', 'c')]
+        """
+        context = Context(threads)
+        if nodes is None and hasattr(matrix, "columns"):
+            nodes = getattr(matrix, "index", None)
+        rows, pins, offsets = _conversions.incidence_pins(matrix, context)
+        return cls._from_positions(row_ids(nodes, rows, context), pins, offsets, weights, threads)
+
+    @classmethod
+    def from_pairs(
+        cls,
+        node_ids: Any,
+        edge_ids: Any,
+        weights: Any = None,
+        nodes: Any = None,
+        *,
+        threads: int | None = None,
+    ) -> "Hypergraph":
+        """Build from a long table, in which each row puts one node in one edge.
+
+        Parameters
+        ----------
+        node_ids, edge_ids
+            Two columns of one length, such as a DataFrame's or the rows of a `hyperedge_index`.
+        weights
+            A dict from edge id to weight, or a third column that repeats each edge's weight.
+        nodes, threads
+            As for `Hypergraph`.
+
+        Examples
+        --------
+        >>> list(Hypergraph.from_pairs(["a", "b", "b", "c"], [1, 1, 2, 2]).edges())
+        [('a', 'b'), ('b', 'c')]
+        """
+        context = Context(threads)
+        found, pins, offsets, weights = _conversions.paired_pins(
+            node_ids, edge_ids, weights, nodes, context
+        )
+        return cls._from_positions(found, pins, offsets, weights, threads)
+
+    @classmethod
+    def from_tensor(
+        cls, tensor: Any, nodes: Any = None, *, threads: int | None = None
+    ) -> "Hypergraph":
+        """Build from a dense, symmetric affinity tensor.
+
+        Each set of distinct indices with a positive entry becomes an edge of that weight. Entries
+        with a repeated index are ignored.
+
+        Parameters
+        ----------
+        tensor
+            An n × … × n array with two or more axes, symmetric up to rounding.
+        nodes
+            One id for each index. By default 0..n-1.
+        threads
+            How many threads to build it with.
+
+        Examples
+        --------
+        >>> H = Hypergraph.from_tensor([[9, 2, 0], [2, 9, 1], [0, 1, 9]])
+        >>> list(H.edges()), H.weights.tolist()
+        ([(0, 1), (1, 2)], [2.0, 1.0])
+        """
+        context = Context(threads)
+        n, pins, weights = _conversions.tensor_pins(tensor, context)
+        ids = row_ids(nodes, n, context)
+        return cls._from_positions(ids, pins.reshape(-1), pins.shape[1], weights, threads)
 
     @property
     def nodes(self) -> Array:

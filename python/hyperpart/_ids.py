@@ -10,6 +10,8 @@ import numpy as np
 from hyperpart import _core
 from hyperpart._types import Array
 
+BYTES_PER_NODE = 40.0  # its id, and the few arrays that any use of it needs
+
 
 class BadId(ValueError):
     """An id that cannot name a node; `position` is its place among the ids."""
@@ -94,7 +96,8 @@ def declare_nodes(
     if isinstance(declared, str | bytes | numbers.Number):
         raise TypeError(f"nodes must list the node ids, such as range(n), not {declared!r}")
     if isinstance(declared, range):
-        context.require(40.0 * max(0, (declared.stop - declared.start) // declared.step), "nodes")
+        count = max(0, (declared.stop - declared.start) // declared.step)
+        context.require(BYTES_PER_NODE * count, "nodes")
         declared = np.arange(declared.start, declared.stop, declared.step)
     nodes = id_array(declared).copy()
     try:
@@ -121,3 +124,16 @@ def declare_nodes(
     if np.array_equal(place, np.arange(len(place))):
         return nodes, pins
     return nodes, place.astype(np.int32)[pins]
+
+
+def row_ids(ids: Iterable[Any] | None, rows: int, context: _core.Context) -> Array:
+    """Return one distinct id for each row of a matrix; by default 0..rows-1."""
+    if ids is None:
+        context.require(BYTES_PER_NODE * rows, f"a hypergraph of {rows:,} nodes")
+        return np.arange(rows)
+    if isinstance(ids, set | frozenset):
+        raise TypeError("nodes must be in the order of the rows, and a set has no order")
+    nodes, _ = declare_nodes(ids, np.empty(0, np.int64), np.empty(0, np.int32), context)
+    if len(nodes) != rows:
+        raise ValueError(f"nodes has {len(nodes):,} ids, but there are {rows:,} rows")
+    return nodes

@@ -1,0 +1,260 @@
+"""The command line. Results go to standard output; summaries and progress to standard error."""
+
+import argparse
+import errno
+import os
+import re
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+import hyperpart
+from hyperpart import _formats
+from hyperpart._cooccurrence import face_statistics
+from hyperpart._execution import Context
+from hyperpart._formats._edge_list import Options
+from hyperpart._formats._files import Source
+from hyperpart._types import Array
+
+_EXAMPLES = {
+    "partition": "hyperpart partition edges.csv -k 3 -o labels.csv --plot clusters.png",
+    "info": "hyperpart info edges.csv",
+    "convert": "hyperpart convert circuit.hgr circuit.json.gz",
+    "generate": "hyperpart generate --sizes 50 50 -o edges.csv --labels truth.csv",
+}
+_KEYWORD = re.compile(r"\b(format|header|weights|node_column|edge_column|separator)=(\S*[^\s,;])?")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    args = _parser().parse_args(argv)
+    try:
+        args.run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would complain again on its last flush.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return _fail("interrupted", 130)
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except (ValueError, TypeError, MemoryError, ImportError, RuntimeError) as error:
+        return _fail(_KEYWORD.sub(_with_flag, str(error)) or "out of memory")
+    return 0
+
+
+def _with_flag(keyword: re.Match[str]) -> str:
+    """Follow a Python keyword in a message with its spelling here."""
+    value = (keyword[2] or "").replace("False", "none")
+    return f"{keyword[0]} (--{keyword[1].replace('_', '-')}{' ' * bool(value)}{value})"
+
+
+def _fail(message: str, status: int = 1) -> int:
+    print(f"hyperpart: {message}", file=sys.stderr)
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    plain = argparse.RawDescriptionHelpFormatter
+    parser = argparse.ArgumentParser(
+        prog="hyperpart",
+        description="Cluster hypergraphs.",
+        epilog="examples:\n  " + "\n  ".join(_EXAMPLES.values()),
+        formatter_class=plain,
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {hyperpart.__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, run: Callable[[Any], None], about: str) -> Callable[..., Any]:
+        epilog = f"example:\n  {_EXAMPLES[name]}"
+        sub = commands.add_parser(
+            name, help=about, description=about, epilog=epilog, formatter_class=plain
+        )
+        sub.set_defaults(run=run)
+        sub.add_argument("--quiet", action="store_true", help="no summary and no progress")
+        sub.add_argument("--threads", type=int, metavar="N", help="default: all that are allowed")
+        if name != "generate":
+            _add_input(sub)
+        if name != "info":
+            sub.add_argument("--to", metavar="FORMAT", help="the output's; default: from its name")
+        return sub.add_argument
+
+    add = command("partition", _partition, "label each node with its cluster")
+    add("-k", type=int, help="the number of clusters; default: find it")
+    add("--method", default="auto", choices=["auto", "hosvd", "ttm", "zhou"])
+    add("--seed", type=int, default=0)
+    add("-o", "--output", default="-", metavar="OUT", help=".csv, .tsv, .json (HIF) or .part")
+    add("--plot", metavar="PNG", help="draw the spectrum, embedding and affinities")
+    add(
+        "--no-escape-formulas",
+        action="store_true",
+        help="put no apostrophe before names that a spreadsheet would run as formulas",
+    )
+
+    command("info", _info, "show sizes, degrees, components and how often faces repeat")
+
+    add = command("convert", _convert, "write a hypergraph in another format")
+    add("output", metavar="OUT", help="a file, or - for standard output")
+
+    add = command("generate", _generate, "draw a hypergraph with planted clusters")
+    add("--sizes", type=_integers, nargs="+", required=True, metavar="N", help="nodes per block")
+    add("--order", type=int, default=3, help="nodes per edge; default: 3")
+    add("-p", "--p", type=float, help="an edge's probability within a block; default: 0.3")
+    add("-q", "--q", type=float, help="its probability otherwise; default: 0.2")
+    add("--degree", type=float, help="for a sparse model: edges per node, in place of p and q")
+    add("--snr", type=float, help="with --degree: the signal, detectable above 1")
+    add("--seed", type=int, default=0)
+    add("-o", "--output", default="-", metavar="OUT", help="default: standard output")
+    add("--labels", metavar="FILE", help="also write the planted labels")
+    return parser
+
+
+def _add_input(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a hypergraph, or - for standard input")
+    add = parser.add_argument_group("input").add_argument
+    add("--format", help="edges, hif, hmetis, mtx or npy; default: from the name and content")
+    add("--header", action=argparse.BooleanOptionalAction, help="default: from the content")
+    add("--header-rows", dest="header", type=int, metavar="N", help="rows of title and header")
+    add("--weights", type=_column, metavar="COLUMN", help="a name, a number from 0, last or none")
+    add("--node-column", type=_column, metavar="COLUMN", help="of a long table")
+    add("--edge-column", type=_column, metavar="COLUMN", help="of a long table")
+    add("--separator", type=_separator, metavar="MARK", help="one of , ; | tab space")
+
+
+def _column(word: str) -> str | int | bool:
+    return int(word) if re.fullmatch("-?[0-9]+", word) else word != "none" and word
+
+
+def _separator(word: str) -> str:
+    return {"tab": "\t", "\\t": "\t", "space": " "}.get(word, word)
+
+
+def _integers(words: str) -> list[int]:
+    try:
+        return [int(word) for word in words.split(",") if word]
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{words!r} is not a whole number") from None
+
+
+def _progress(args: Any) -> bool:
+    return sys.stderr.isatty() and not args.quiet
+
+
+def _say(args: Any, *lines: str) -> None:
+    for line in () if args.quiet else lines:
+        print(line, file=sys.stderr)
+
+
+def _load(args: Any) -> Source:
+    options = Options(args.header, args.weights, args.node_column, args.edge_column, args.separator)
+    file = sys.stdin.buffer if args.file == "-" else args.file
+    with _formats.file_context(args.threads, _progress(args)) as context:
+        source = _formats.load(file, args.format, options, context)
+    _say(args, *source.notes)
+    return source
+
+
+def _check_folder(path: str) -> None:
+    if not os.path.isdir(folder := os.path.dirname(path) or "."):
+        raise FileNotFoundError(errno.ENOENT, "no such folder", folder)
+
+
+def _check_output(path: str, format: str | None, labelled: bool) -> None:
+    """Fail before the work, not after it."""
+    _formats.output_format(path, format, labelled)
+    _check_folder(path)
+
+
+def _save(args: Any, source: Source, path: str, format: str | None, labels: Any = None) -> None:
+    escape = not getattr(args, "no_escape_formulas", False)
+    file = sys.stdout.buffer if path == "-" else path
+    progress = _progress(args) and not (path == "-" and sys.stdout.isatty())
+    with _formats.file_context(args.threads, progress) as context:
+        notes = _formats.save(source, file, labels, format, escape, context)
+    sys.stdout.flush()
+    _say(args, *notes)
+
+
+def _refuse_overwriting(source: str, output: str) -> None:
+    exist = "-" not in (source, output) and os.path.exists(source) and os.path.exists(output)
+    if exist and os.path.samefile(source, output):
+        raise ValueError(f"writing {output} would replace the input; choose another name")
+
+
+def _partition(args: Any) -> None:
+    _check_output(args.output, args.to, labelled=True)
+    if args.plot:
+        from hyperpart._plot import picture_format
+
+        picture_format(args.plot)
+        _check_folder(args.plot)
+    source = _load(args)
+    if source.document is None or _formats.output_format(args.output, args.to, True)[0] != "hif":
+        _refuse_overwriting(args.file, args.output)
+    result = hyperpart.partition(
+        source.hypergraph, args.k, args.method, args.seed, args.threads, progress=_progress(args)
+    )
+    _save(args, source, args.output, args.to, result)
+    sizes = np.bincount(result.labels[result.labels >= 0])
+    listed = ", ".join(f"{size:,}" for size in sizes[:12].tolist()) + ", ..." * (len(sizes) > 12)
+    _say(args, repr(source.hypergraph), repr(result), f"cluster sizes: {listed}")
+    if args.plot:
+        result.plot(args.plot)
+
+
+def _spread(values: Array) -> str:
+    if not len(values):
+        return "none"
+    low, middle, high = (f"{x:,.10g}" for x in np.quantile(values, [0, 0.5, 1]))
+    return low if low == high else f"{low} to {high}, median {middle}, mean {values.mean():,.4g}"
+
+
+def _info(args: Any) -> None:
+    H, context = _load(args).hypergraph, Context(args.threads)
+    components = H._edges.components(context)
+    sizes = np.bincount(components[components >= 0])
+    faces, shared, pins = face_statistics(H, args.threads)
+    facts = {
+        "nodes": f"{H.n_nodes:,}",
+        "edges": f"{H.n_edges:,}",
+        "pins": f"{H._edges.pins.size:,}",
+        "edge sizes": _spread(H.sizes),
+        "weights": _spread(H.weights),
+        "degrees": _spread(H._edges.with_weights(context, np.empty(0)).degrees(context)),
+        "components": f"{len(sizes):,}, the largest of {sizes.max(initial=0):,} nodes",
+        "unlinked nodes": f"{H.n_nodes - sizes.sum():,}",
+        "faces": f"{faces:,} (a face is an edge less one node)",
+        "faces repeat": f"for {shared / max(pins, 1):.1%} of pins",
+    }
+    for name, value in facts.items():
+        print(f"{name + ':':16}{value}")
+
+
+def _convert(args: Any) -> None:
+    _check_output(args.output, args.to, labelled=False)
+    _refuse_overwriting(args.file, args.output)
+    source = _load(args)
+    _save(args, source, args.output, args.to)
+    _say(args, repr(source.hypergraph))
+
+
+def _generate(args: Any) -> None:
+    _check_output(args.output, args.to, labelled=False)
+    if args.labels:
+        _check_output(args.labels, None, labelled=True)
+    sizes = [size for group in args.sizes for size in group]
+    if args.degree is None and args.snr is None:
+        p, q = 0.3 if args.p is None else args.p, 0.2 if args.q is None else args.q
+        model = hyperpart.PlantedModel(sizes, args.order, p, q)
+    elif None in (args.degree, args.snr) or (args.p, args.q) != (None, None):
+        raise ValueError("give --degree and --snr together, and without -p and -q")
+    else:
+        model = hyperpart.PlantedModel.sparse(sizes, args.order, degree=args.degree, snr=args.snr)
+    H, labels = model.sample(args.seed, args.threads)
+    _save(args, Source(H), args.output, args.to)
+    if args.labels:
+        _save(args, Source(H), args.labels, None, labels)
+    _say(args, repr(H))

@@ -1,0 +1,81 @@
+"""A scikit-learn estimator. It needs the `sklearn` extra."""
+
+import numbers
+from typing import Any, Self
+
+import numpy as np
+
+from hyperpart._hypergraph import Hypergraph
+from hyperpart._partition import partition
+
+try:
+    from sklearn.base import BaseEstimator, ClusterMixin
+    from sklearn.utils.validation import check_random_state, validate_data
+except ImportError as error:
+    raise ImportError(
+        "hyperpart.sklearn needs scikit-learn 1.6 or later: pip install 'hyperpart[sklearn]'"
+    ) from error
+
+__all__ = ["HypergraphClustering"]
+
+
+class HypergraphClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    """Cluster the rows of an incidence matrix, which has a column for each edge.
+
+    Parameters
+    ----------
+    n_clusters
+        The number of clusters. With None it is found.
+    method
+        As for `hyperpart.partition`.
+    random_state
+        A seed, a `RandomState`, or None for NumPy's global one.
+    n_jobs
+        How many threads to use. None and -1 mean all that are allowed.
+
+    Attributes
+    ----------
+    labels_
+        Each row's cluster; -1 for a node that no edge links to another.
+    n_clusters_
+        The number of clusters.
+    partition_
+        The whole `Partition`, with the embedding and confidence.
+
+    Examples
+    --------
+    >>> X = [[1, 1, 0, 0], [1, 1, 0, 0], [0, 0, 1, 1], [0, 0, 1, 1]]
+    >>> HypergraphClustering(n_clusters=2).fit_predict(X).tolist()
+    [0, 0, 1, 1]
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        method: str = "auto",
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.method = method
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None, edge_weight: Any = None) -> Self:
+        """Cluster `X`, in which any entry but 0 makes a node a member. `y` is ignored."""
+        X = validate_data(self, X, accept_sparse=["csr", "csc", "coo"], ensure_min_samples=2)
+        seed = self.random_state
+        if not isinstance(seed, numbers.Integral):
+            seed = check_random_state(seed).randint(np.iinfo(np.int32).max)
+        threads = None if self.n_jobs == -1 else self.n_jobs
+        H = Hypergraph.from_incidence(X, edge_weight, threads=threads)
+        self.partition_ = partition(H, self.n_clusters, self.method, int(seed), threads)
+        self.labels_ = self.partition_.labels
+        self.n_clusters_ = self.partition_.k
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

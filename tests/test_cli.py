@@ -1,0 +1,151 @@
+"""The command line."""
+
+import csv
+import io
+import json
+import os
+import pty
+import select
+import subprocess
+import sys
+import termios
+import time
+
+import pytest
+
+import hyperpart as hp
+from hyperpart._cli import main
+
+EDGES = "a,b,c\na,b,d\nb,c,d\nd,w\nw,x,y\nw,x,=z\nx,y,=z\n"
+COMMAND = [sys.executable, "-m", "hyperpart"]
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in.csv").write_text("My title\nnode1,node2,node3\n" + EDGES)
+
+    def run(line):
+        try:
+            status = main(line.split())
+        except SystemExit as stop:
+            status = stop.code
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def labels(table):
+    return {row["node"]: int(row["label"]) for row in csv.DictReader(io.StringIO(table))}
+
+
+def test_partition_prints_labels_and_says_what_it_did(run):
+    status, out, err = run("partition in.csv -k 2")
+    assert status == 0
+    assert labels(out) == dict.fromkeys(["'=z", *"wxy"], 0) | dict.fromkeys("abcd", 1)
+    for fact in ("line 1: 'My title'", "line 2: 'node1", "apostrophe", "sizes: 4, 4"):
+        assert fact in err
+    _, out, err = run("partition in.csv -k 2 --no-escape-formulas --quiet")
+    assert ("=z" in labels(out), err) == (True, "")
+
+
+def test_labels_join_the_original_hif_document(run, tmp_path):
+    rows = [line.split(",") for line in EDGES.split()]
+    document = {
+        "network-type": "directed",
+        "metadata": {"name": "é"},
+        "nodes": [{"node": "a", "attrs": {"label": "Ann"}}, {"node": 5, "weight": 2}],
+        "edges": [{"edge": "empty", "attrs": {"year": 1999}}],
+        "incidences": [
+            {"edge": f"e{e}", "node": node, "direction": "head"}
+            for e, row in enumerate(rows)
+            for node in row
+        ],
+    }
+    (tmp_path / "in.json").write_text(json.dumps(document))
+    status, _, err = run("partition in.json -k 2 -o in.json")
+    assert (status, "'label_2'" in err) == (0, True)
+    out = json.loads((tmp_path / "in.json").read_text())
+    found = {record["node"]: record["attrs"].pop("label_2") for record in out["nodes"]}
+    assert found == hp.partition(hp.read("in.json"), 2).to_dict()
+    assert out.pop("nodes")[:2] == [document["nodes"][0], {"node": 5, "weight": 2, "attrs": {}}]
+    assert out == {key: value for key, value in document.items() if key != "nodes"}
+
+
+def test_generate_convert_and_partition_recover_the_blocks(run, tmp_path):
+    assert run("generate --sizes 20 20 -p 0.3 -q 0.02 -o a.csv.gz --labels truth.part")[0] == 0
+    assert run("convert a.csv.gz a.hgr")[0] == 0
+    assert run("partition a.hgr -k 2 -o a.hgr.part.2 --plot a.png")[0] == 0
+    assert (tmp_path / "a.hgr.part.2").read_text() == (tmp_path / "truth.part").read_text()
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+    _, out, _ = run("generate --sizes 300,300 --degree 3 --snr 2 --to hif")
+    assert hp.read(io.StringIO(out)).n_nodes == 600
+
+
+def test_info(run, tmp_path):
+    (tmp_path / "a.txt").write_text("1 2 3\n1 2 4\n5 6\n7\n")
+    facts = {x[:16].strip(": "): x[16:] for x in run("info a.txt")[1].splitlines()}
+    assert (facts["nodes"], facts["edges"], facts["unlinked nodes"]) == ("7", "4", "1")
+    assert facts["components"] == "2, the largest of 4 nodes"
+    assert (facts["degrees"][:6], facts["faces repeat"]) == ("1 to 2", "for 25.0% of pins")
+    (tmp_path / "a.txt").write_text("")
+    assert run("info a.txt")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("partition absent.csv", "absent.csv: No such file"),
+        ("partition .", "directory"),
+        ("partition in.csv -k 99 --quiet", "lower k"),
+        ("partition in.csv -o absent/out.csv", "no such folder"),
+        ("partition in.csv -o in.csv --quiet", "replace the input"),
+        ("partition in.csv -o out.hgr", "cannot hold labels"),
+        ("partition in.csv --plot a.doc", "use .png"),
+        ("convert in.csv out.xlsx", "use .csv"),
+        ("info in.csv --weights size", "--weights 'size'"),
+        ("generate --sizes 5 5 --degree 3", "together"),
+    ],
+)
+def test_a_failure_is_one_line(run, line, message):
+    status, out, err = run(line)
+    assert (status, out, err.count("\n")) == (1, "", 1)
+    assert message in err
+
+
+def test_help_and_version(run):
+    assert run("--version")[1] == f"hyperpart {hp.__version__}\n"
+    assert run("")[0] == 2
+    for command in ("partition", "info", "convert", "generate"):
+        assert f"example:\n  hyperpart {command}" in run(f"{command} --help")[1]
+
+
+def test_pipes_in_an_ascii_locale():
+    ascii = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    text = EDGES.replace("a", "北").encode()
+    done = subprocess.run(
+        [*COMMAND, "partition", "-", "-k", "2"], input=text, capture_output=True, env=ascii
+    )
+    assert "北" in labels(done.stdout.decode())
+    assert b"\r" not in done.stderr
+
+
+def test_a_closed_pipe_is_no_error():
+    line = [*COMMAND, "generate", "--sizes", "90", "90", "--quiet"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+        child.stdout.close()
+        assert child.stderr.read() == b""
+
+
+def test_progress_shows_on_a_terminal():
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 80))
+    line = [*COMMAND, "convert", "-", os.devnull]
+    with subprocess.Popen(line, stdin=subprocess.PIPE, stderr=theirs) as child:
+        os.close(theirs)
+        shown, deadline = b"", time.monotonic() + 30
+        while b"reading" not in shown and time.monotonic() < deadline:
+            child.stdin.write(b"1,2\n" * 300_000)
+            shown += os.read(ours, 4096) if select.select([ours], [], [], 0.1)[0] else b""
+    os.close(ours)
+    assert b"reading" in shown
