@@ -100,7 +100,15 @@ class RowScanner {
   bool at_comment_line() const {
     const char c = peek();
     if (c == '`') return peek(1) == c && peek(2) == c;  // a Markdown fence
+    if (c == '#' && at_spreadsheet_error()) return false;
     return (c == '#' || c == '%') && (!dialect_.hashtags || is_space(peek(1)) || peek(1) == c);
+  }
+
+  bool at_spreadsheet_error() const {
+    for (const char* error : {"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}) {
+      if (std::string_view(at_, end_).starts_with(error)) return true;
+    }
+    return false;
   }
 
   // At a # that follows a blank. "Flat #2" and "Flat # 2" are names.

@@ -71,6 +71,7 @@ def test_saved_forms_of_integer_edges(text):
         '"Ann Lee" José Zoë\nZoë bob\n',
         "Member 1;Member 2;Member 3\nAnn Lee;José;Zoë\nZoë;bob;\n",
         "Our club, 2024\nnode1,node2,node3\nAnn Lee,José,Zoë\nZoë,bob\n",
+        "Our club,,\n,,\nAnn Lee,José,Zoë\nZoë,bob,\n",
         "Ann Lee,José,Zoë # founders\nZoe\u0308,bob\n",
     ],
 )
@@ -122,6 +123,7 @@ def test_weights(text, options):
         ("node1,node2\nnode3,node4\n", ["node1|node2", "node3|node4"]),
         ("cat,dog\ndog,weight\n", ["cat|dog", "dog|weight"]),
         ("北京,Москва\nМосква,👩‍💻\n", ["北京|Москва", "Москва|👩‍💻"]),
+        ("#N/A,2\n1,2\n", ["#N/A|2", "1|2"]),
         ("e\u0301,x\n", ["e\u0301|x"]),
         ("10.0.0.1 10.0.0.2\n", ["10.0.0.1|10.0.0.2"]),
         ("a,b\nb,c\n1,2\n2,x\n", ["a|b", "b|c", "1|2", "2|x"]),

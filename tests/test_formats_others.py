@@ -182,6 +182,7 @@ def test_matrix_market_is_nodes_by_edges():
     scipy.io.mmwrite(file := io.BytesIO(), matrix)
     H = parse(file.getvalue())
     assert (H.n_nodes, content(H)) == (5, expect([0, 1, 2], [2, 3]))
+    assert content(parse(BANNER + "2 1 2\r1 1\r2 1 ")) == expect([0, 1])
     assert scipy.io.mmread(io.BytesIO(written(H, "mtx")), spmatrix=False).shape == (5, 2)
 
 
@@ -211,6 +212,13 @@ def npy(shape, descr="<i8"):
         ("hif", hif(edges=[{"edge": "e", "weight": w} for w in (1, 2)]), "second weight"),
         ("mtx", BANNER + "2 2 3\n1 1\n2 1\n", "line 4.*[Tt]runcated"),
         ("mtx", BANNER + "2 2 2\n1 1\n3 1\n", "Line 4"),
+        (
+            "mtx",
+            BANNER.replace("pattern", "real") + "% a, b\n1 1 1\n1 1 0,5\n",
+            "line 4 has a comma",
+        ),
+        ("npy", npy((1, 1), "<U1")[:-16] + b"\x00\xd8\0\0", "not Unicode"),
+        ("npy", npy((1, 1), ">U1")[:-16] + b"\x01\0\0\0", "not Unicode"),
         ("npy", npy((3, 3)), "truncated"),
         ("npy", npy((2,)), "a row of ids"),
         ("npy", npy((1, 2), "|O"), "a row of ids"),

@@ -2,11 +2,14 @@
 
 import io
 import math
+import re
+import sys
 import tokenize
 from typing import Any
 
 import numpy as np
 
+from hyperpart._core import text
 from hyperpart._execution import Context
 from hyperpart._formats._files import Source
 from hyperpart._hypergraph import Hypergraph
@@ -27,8 +30,12 @@ class _Interruptible(io.BytesIO):
 def read_matrix_market(data: bytes, context: Context) -> Source:
     import scipy.io
 
-    # SciPy 1.17 crashes on a last line without a line end, and knows no lone carriage return.
+    # SciPy 1.17 crashes if a blank follows the last number and no line end does.
     data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").strip() + b"\n"
+    banner = re.match(rb"(\s*+%.*+)*+", data)
+    if (comma := data.find(b",", banner.end() if banner else 0)) >= 0:  # SciPy reads 0,5 as 0
+        line = text.line_at(context, data, comma)
+        raise ValueError(f"line {line} has a comma; Matrix Market has spaces and decimal points")
     try:
         rows, columns, entries, *_ = scipy.io.mminfo(io.BytesIO(data))
         claim = f"the header declares {rows:,} nodes, {columns:,} edges and {entries:,} entries"
@@ -84,6 +91,10 @@ def read_npy(data: bytes, context: Context) -> Source:
     if len(data) - stream.tell() < math.prod(shape) * dtype.itemsize:
         raise ValueError(f"the file is truncated: its header declares the shape {shape}")
     array = np.ndarray(shape, dtype, data, stream.tell(), order="F" if by_column else "C")
+    if dtype.kind == "U":
+        codes = np.frombuffer(data, dtype.str[0] + "u4", array.nbytes // 4, stream.tell())
+        if ((codes > sys.maxunicode) | (codes >> 11 == 0xD800 >> 11)).any():
+            raise ValueError("the file is damaged: its strings are not Unicode")
     return Source(Hypergraph(array, threads=context.threads))
 
 

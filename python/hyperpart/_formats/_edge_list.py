@@ -42,7 +42,7 @@ def read(data: bytes, given: Options, context: Context) -> Source:
     options = (weights, node_column, edge_column)
     count = None if header is None or header is True else whole_number(header or 0, "header", 0)
     rows = source.head(start, min(count or 0, len(data)))
-    skipped, only_above_integers = _header_rows(rows, header, count, options)
+    skipped, only_above_integers = _header_rows(source, rows, header, count, options)
     while True:
         begin = rows[skipped - 1].end if skipped else start
         width = max((len(row.cells) for row in rows[skipped:]), default=0)
@@ -87,7 +87,7 @@ def read(data: bytes, given: Options, context: Context) -> Source:
 
 
 def _header_rows(
-    rows: list[Row], header: Any, count: int | None, options: tuple[Any, ...]
+    source: Text, rows: list[Row], header: Any, count: int | None, options: tuple[Any, ...]
 ) -> tuple[int, bool]:
     """Count the title and header rows; say if that holds only where all ids below are integers."""
     if count is not None:
@@ -100,7 +100,7 @@ def _header_rows(
         return int(count), False
     if count := _layout.header_by_numbers(rows):
         return count, header is None
-    first = min(len(rows), int(header is True or bool(named)))
+    first = min(len(rows), _layout.has_lone_title(source, rows) + (header is True or bool(named)))
     return _layout.header_by_words(rows, certain=False) or first, False
 
 
@@ -153,7 +153,7 @@ def _refuse_fractions(
             raise ValueError(
                 f"{source.line(begin, table.row_of(at))}: {table.names[table.ids[at]]} is in a "
                 f"column of fractions, which are unlikely ids; pass weights={column} if they are "
-                "weights, or weights=False if they are ids"
+                "weights, or weights=False if they are ids; an id takes no thousands marks"
             )
 
 

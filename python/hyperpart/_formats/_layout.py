@@ -162,6 +162,15 @@ def header_by_words(rows: list[Row], certain: bool) -> int:
             cell for other in rows[at + 1 :] if other.cells != row.cells for cell in other.cells
         }
         title = [other.filled for other in rows[:at]]
+        under = (
+            [
+                other.cells[row.cells.index(cells[words.index("weight")]) :][:1]
+                for other in rows[at + 1 :]
+            ]
+            if "weight" in words
+            else []
+        )
+        weighed = bool(under) and all(x and NUMBER.fullmatch(x[0]) for x in under)
         above = {cell for other in title for cell in other if not NUMBER.fullmatch(cell)}
         if (
             below.isdisjoint(above | {cell for cell in cells if column_word(cell)})
@@ -169,7 +178,7 @@ def header_by_words(rows: list[Row], certain: bool) -> int:
                 map(_numbered_word, above | below if len(numbered) == len(cells) else above)
             )
             and not any(all(map(NUMBER.fullmatch, other)) for other in title)
-            and sum(len(other) >= max(len(cells), 2) for other in title) <= 2 * certain
+            and sum(len(other) >= max(len(cells), 2) for other in title) <= 2 * (certain or weighed)
         ):
             return at + 1
     return 0
@@ -182,6 +191,15 @@ def header_by_numbers(rows: list[Row]) -> int:
     if count > min(_TITLE_ROWS, max(3, len(rows) - count)):
         return 0
     return count if all(map(all, numeric[count:])) else 0
+
+
+def has_lone_title(source: Text, rows: list[Row]) -> bool:
+    """Whether the first row is one cell that names no node, with an empty row below it."""
+    if len(rows) < 2 or len(rows[0].cells) > 1 or NUMBER.fullmatch(title := rows[0].cells[0]):
+        return False
+    gap = source.data[rows[0].end : rows[1].begin]
+    set_off = bool(gap) and not gap.strip(b',; \t\r\n"')
+    return set_off and all(len(row.cells) > 1 and title not in row.cells for row in rows[1:])
 
 
 def has_pandas_index(rows: list[Row]) -> bool:
