@@ -27,9 +27,12 @@ struct Cell {
   bool integer = false;  // a plain decimal without leading zeros, which `value` holds
   bool quoted = false;
 
-  void append_to(std::string& out) const {
-    if (!quoted) return void(out += text);
-    for (std::size_t i = 0; i < text.size(); i += 1 + (text[i] == '"')) out += text[i];
+  // The text with inner quotes made single, which may be held in `scratch`.
+  std::string_view name(std::string& scratch) const {
+    if (!quoted) return text;
+    scratch.clear();
+    for (std::size_t i = 0; i < text.size(); i += 1 + (text[i] == '"')) scratch += text[i];
+    return scratch;
   }
 };
 

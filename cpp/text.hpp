@@ -2,20 +2,10 @@
 #pragma once
 
 #include "edges.hpp"
+#include "names.hpp"
 #include "rows.hpp"
 
 namespace hyperpart {
-
-// Strings end to end: number i runs from starts[i] to starts[i + 1].
-struct Names {
-  std::string letters;
-  std::vector<Offset> starts{0};
-
-  Offset size() const { return std::ssize(starts) - 1; }
-  std::string_view operator[](Offset i) const {
-    return {letters.data() + starts[i], std::size_t(starts[i + 1] - starts[i])};
-  }
-};
 
 struct Table {
   Offset rows = 0, comments = 0;

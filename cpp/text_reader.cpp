@@ -3,7 +3,6 @@
 #include <cmath>
 #include <optional>
 
-#include "random.hpp"
 #include "text.hpp"
 
 namespace hyperpart {
@@ -37,10 +36,18 @@ struct WeightReader {
   Offset first_point = kNowhere, first_comma = kNowhere;
   bool surely_decimal = false;  // some mark cannot be one between thousands
 
-  double read(std::string_view cell, Offset position) {
+  double read(const Cell* found, Offset position) {
+    if (!found) {
+      throw BadText{
+          position,
+          "the weight is missing; fill it in, or, if each row ends in its weight, pass weights=-1"};
+    }
+    if (found->integer && found->value >= 0) return double(found->value);
+    const std::string_view cell = found->text;
     std::string copy;
     std::string_view number = cell.substr(cell.starts_with('+'));
-    if (const std::size_t mark = number.find_first_of(".,"); mark != number.npos) {
+    const std::size_t mark = std::ranges::find_if_not(number, is_digit) - number.begin();
+    if (mark < number.size() && (number[mark] == '.' || number[mark] == ',')) {
       surely_decimal |= mark == 0 || mark > 3 || number[0] == '0' || number.size() != mark + 4;
       Offset& first = number[mark] == '.' ? first_point : first_comma;
       first = std::min(first, position);
@@ -76,10 +83,10 @@ struct WeightReader {
   }
 };
 
-// Calls take(cell) for each id of the current row, and returns the row's weight.
+// Calls take(cell) for each id of the current row, and returns the cell of its weight, if any.
 template <class Take>
-double read_row(const RowScanner& rows, std::string_view roles, bool weight_last, bool weighted,
-                WeightReader& weights, const Take& take) {
+const Cell* read_row(const RowScanner& rows, std::string_view roles, bool weight_last,
+                     const Take& take) {
   const std::vector<Cell>& cells = rows.cells();
   const Cell* weight = weight_last ? &cells.back() : nullptr;
   for (std::size_t j = 0; j < cells.size() - weight_last; ++j) {
@@ -93,119 +100,14 @@ double read_row(const RowScanner& rows, std::string_view roles, bool weight_last
                     "separator, or, if each row ends in its weight, pass weights=-1"};
     }
   }
-  if (!weighted) return 1;
-  if (!weight) {
-    throw BadText{rows.row_begin(),
-                  "the weight is missing; fill it in, or, if each row ends in its weight, pass "
-                  "weights=-1"};
-  }
-  if (weight->integer && weight->value >= 0) return double(weight->value);
-  return weights.read(weight->text, rows.row_begin());
+  return weight;
 }
-
-// Numbers names by first appearance. Look-ups go in batches, so that their cache misses overlap.
-class NameIndex {
- public:
-  NameIndex(const Context& context, Index* out) : context_(context), out_(out) { resize(1 << 10); }
-
-  void add(const Cell& cell) {
-    cell.append_to(batch_.letters);
-    batch_.starts.push_back(std::ssize(batch_.letters));
-    if (batch_.size() == kBatch) flush();
-  }
-
-  // Sorts the names, and renumbers `ids` to match. Byte order is UTF-8's code point order.
-  Names finish(const Buffer<Index>& ids) {
-    flush();
-    const Offset count = names_.size();
-    Buffer<Slot> order(context_, count);
-    for (Index i = 0; i < count; ++i) {
-      order[i] = {0, i};
-      for (std::size_t j = 0; j < 8; ++j) {
-        order[i].key = order[i].key << 8 | (j < names_[i].size() ? std::uint8_t(names_[i][j]) : 0);
-      }
-    }
-    Offset steps = 0;
-    std::sort(order.begin(), order.end(), [&](const Slot& a, const Slot& b) {
-      if (++steps % kGrain == 0) context_.check();
-      return a.key != b.key ? a.key < b.key : names_[a.name] < names_[b.name];
-    });
-    Names sorted;
-    Buffer<Index> rank(context_, count);
-    for (Index i = 0; i < count; ++i) {
-      if (i % kGrain == 0) context_.check();
-      rank[order[i].name] = i;
-      sorted.starts.push_back(std::ssize(sorted.letters += names_[order[i].name]));
-    }
-    parallel_for(context_, ids.size(), kGrain, [&](Chunk c) {
-      for (Offset i = c.begin; i < c.end; ++i) ids[i] = rank[ids[i]];
-    });
-    return sorted;
-  }
-
- private:
-  static constexpr int kBatch = 128;
-  struct Slot {
-    std::uint64_t key;
-    Index name;  // negative in a free slot
-  };
-
-  // A name of up to seven bytes is its own key, and needs no comparison.
-  static std::uint64_t key_of(std::string_view name) {
-    if (name.size() > 7) return std::hash<std::string_view>()(name) | std::uint64_t(1) << 63;
-    std::uint64_t key = 1;
-    for (char c : name) key = key << 8 | std::uint8_t(c);
-    return key;
-  }
-
-  template <class Same>
-  Slot& probe(std::uint64_t key, const Same& same) const {
-    for (std::uint64_t at = mix(key);; ++at) {
-      Slot& slot = slots_[at & (slots_.size() - 1)];
-      if (slot.name < 0 || (slot.key == key && same(slot.name))) return slot;
-    }
-  }
-
-  void resize(Offset size) {
-    const auto old = std::exchange(slots_, Buffer<Slot>::filled(context_, size, {0, -1}, "names"));
-    for (Offset i = 0; i < old.size(); ++i) {
-      if (i % kGrain == 0) context_.check();
-      if (old[i].name >= 0) probe(old[i].key, [](Index) { return false; }) = old[i];
-    }
-  }
-
-  void flush() {
-    expect(names_.size() + kBatch <= kMaxNodes, "the file has too many distinct names");
-    if (2 * (names_.size() + kBatch) > slots_.size()) resize(2 * slots_.size());
-    std::uint64_t keys[kBatch];
-    for (Offset i = 0; i < batch_.size(); ++i) {
-      keys[i] = key_of(batch_[i]);
-      __builtin_prefetch(&slots_[mix(keys[i]) & (slots_.size() - 1)]);
-    }
-    for (Offset i = 0; i < batch_.size(); ++i) {
-      const std::string_view name = batch_[i];
-      Slot& slot =
-          probe(keys[i], [&](Index held) { return name.size() < 8 || names_[held] == name; });
-      if (slot.name < 0) {
-        slot = {keys[i], Index(names_.size())};
-        names_.starts.push_back(std::ssize(names_.letters += name));
-      }
-      *out_++ = slot.name;
-    }
-    batch_.letters.clear();
-    batch_.starts.resize(1);
-  }
-
-  const Context& context_;
-  Index* out_;
-  Buffer<Slot> slots_;
-  Names names_, batch_;
-};
 
 struct Extent {
   Offset rows = 0, ids = 0, comments = 0, smallest = kNowhere, largest = 0;
   bool integers = true, narrow = true;
-  WeightReader weights;
+  WeightReader marks;
+  std::vector<double> weights;
   std::optional<BadText> fault;
 };
 
@@ -226,11 +128,12 @@ Table read_table(const Context& context, std::string_view text, Offset begin, Di
     try {
       for (; rows.next(); ++x.rows) {
         Offset size = 0;
-        read_row(rows, roles, weight_last, weighted, x.weights, [&](const Cell& cell) {
+        const Cell* weight = read_row(rows, roles, weight_last, [&](const Cell& cell) {
           ++size;
           x.integers &= cell.integer;
           x.narrow &= cell.value == std::int32_t(cell.value);
         });
+        if (weighted) x.weights.push_back(x.marks.read(weight, rows.row_begin()));
         x.ids += size;
         x.smallest = std::min(x.smallest, size);
         x.largest = std::max(x.largest, size);
@@ -239,7 +142,7 @@ Table read_table(const Context& context, std::string_view text, Offset begin, Di
       x.fault = fault;  // kept, so that the file's first fault is the one reported
     }
     x.comments = rows.comments();
-    extents[c.index] = x;
+    extents[c.index] = std::move(x);
   });
 
   Extent all;
@@ -252,9 +155,9 @@ Table read_table(const Context& context, std::string_view text, Offset begin, Di
     all.largest = std::max(all.largest, x.largest);
     all.integers &= x.integers;
     all.narrow &= x.narrow;
-    all.weights.merge(x.weights);
+    all.marks.merge(x.marks);
   }
-  all.weights.check(dialect.separator);
+  all.marks.check(dialect.separator);
 
   Table table;
   table.rows = all.rows;
@@ -267,13 +170,12 @@ Table read_table(const Context& context, std::string_view text, Offset begin, Di
   if (weighted) table.weights = Buffer<double>(context, all.rows, "the file's weights");
   const auto fill = [&](Offset piece, const auto& store) {
     Offset row = extents[piece].rows, id = extents[piece].ids;
-    WeightReader weights;
+    if (weighted)
+      std::ranges::copy(std::exchange(extents[piece].weights, {}), table.weights.data() + row);
     RowScanner rows(context, text, dialect, starts[piece], starts[piece + 1]);
     for (; rows.next(); ++row) {
       if (!table.order) table.offsets[row] = id;
-      const double weight = read_row(rows, roles, weight_last, weighted, weights,
-                                     [&](const Cell& cell) { store(id++, cell); });
-      if (weighted) table.weights[row] = weight;
+      read_row(rows, roles, weight_last, [&](const Cell& cell) { store(id++, cell); });
     }
   };
   const auto fill_integers = [&]<class Id>(Buffer<Id>& ids) {
@@ -287,10 +189,11 @@ Table read_table(const Context& context, std::string_view text, Offset begin, Di
     return table;
   }
   table.narrow = Buffer<Index>(context, all.ids, "the file's ids");
+  std::string scratch;
   NameIndex index(context, table.narrow.data());
   for (Offset piece = 0; piece < pieces; ++piece) {
     context.check(double(piece) / pieces);
-    fill(piece, [&](Offset, const Cell& cell) { index.add(cell); });
+    fill(piece, [&](Offset, const Cell& cell) { index.add(cell.name(scratch)); });
   }
   table.names = index.finish(table.narrow);
   return table;

@@ -19,8 +19,8 @@ void compare(const Context& context, std::string_view text, Dialect dialect, con
     ensure(row < table.rows && id == (table.order ? row * table.order : table.offsets[row]));
     for (const Cell& cell : rows.cells()) {
       if (cell.text.empty()) continue;
-      std::string name;
-      cell.append_to(name);
+      std::string scratch;
+      const std::string_view name = cell.name(scratch);
       const std::int64_t value = table.wide.empty() ? table.narrow[id] : table.wide[id];
       ensure(name == (table.names.size() ? table.names[value] : std::to_string(value)));
       ++id;

@@ -20,7 +20,8 @@ TEXTS = {
     "edges": TABLES,
     "hmetis": ["2 4\n1 2 3\n3 4\n", "% c\n1 2 10\n1 2\n5\n6\n", "1 2 11\n7 1 2\n5\n6\n"],
     "hif": [
-        '{"network-type": "directed", "metadata": {}, "nodes": [{"node": 2.0, "attrs": {"label": 1}}],'
+        '{"network-type": "directed", "metadata": {},'
+        '"nodes": [{"node": 2.0, "attrs": {"label": 1}}],'
         '"incidences": [{"edge": "e", "node": "a", "direction": "head", "weight": 1e3}]}'
     ],
     "mtx": [

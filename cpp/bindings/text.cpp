@@ -1,7 +1,9 @@
-// Delimited text. It comes as bytes, which cannot change between the reader's two passes.
+// Input that is not yet edges: delimited text, string ids and long tables.
+// Text comes as bytes, which cannot change between the reader's two passes.
 #include "text.hpp"
 
 #include "arrays.hpp"
+#include "pairs.hpp"
 
 namespace hyperpart {
 namespace {
@@ -12,6 +14,16 @@ py::str decoded(std::string_view text) {
   PyObject* result = PyUnicode_DecodeUTF8(text.data(), py::ssize_t(text.size()), "replace");
   if (!result) throw py::error_already_set();
   return py::reinterpret_steal<py::str>(result);
+}
+
+py::list to_list(const Context& context, const Names& names) {
+  context.require(64.0 * names.size() + names.letters.size(), "the names");
+  py::list list;
+  for (Offset i = 0; i < names.size(); ++i) {
+    if (i % kGrain == 0) context.check();
+    list.append(decoded(names[i]));
+  }
+  return list;
 }
 
 Dialect dialect_of(char separator, bool hashtags) {
@@ -46,9 +58,8 @@ py::list bound_rows(const Context& context, const py::bytes& bytes, Offset begin
     py::list cells;
     for (const Cell& cell : rows.cells()) {
       if (cells.size() == kCellsShown) break;
-      std::string name;
-      cell.append_to(name);
-      cells.append(decoded(name));
+      std::string scratch;
+      cells.append(decoded(cell.name(scratch)));
     }
     found.append(py::make_tuple(rows.row_begin(), rows.row_end(), cells));
   }
@@ -61,12 +72,7 @@ py::tuple bound_table(const Context& context, const py::bytes& bytes, Offset beg
   const Table table = naming_the_line(context, text, [&] {
     return read_table(context, text, begin, dialect_of(separator, hashtags), roles, weight_last);
   });
-  context.require(64.0 * table.names.size() + table.names.letters.size(), "the file's names");
-  py::list names;
-  for (Offset i = 0; i < table.names.size(); ++i) {
-    if (i % kGrain == 0) context.check();
-    names.append(decoded(table.names[i]));
-  }
+  const py::list names = to_list(context, table.names);
   return py::make_tuple(
       table.wide.empty() ? py::object(to_array(table.narrow)) : to_array(table.wide),
       table.order ? py::object(py::int_(table.order)) : to_array(table.offsets),
@@ -93,7 +99,34 @@ void bound_write(const Context& context, const Edges& edges, const py::iterable&
   });
 }
 
+// The sorted distinct strings among `count` objects and each one's place, or None if some object
+// is not a plain string. They come in batches, between which Python's other threads can run.
+py::object bound_index_strings(const Context& context, const py::iterable& batches, Offset count) {
+  const Buffer<Index> places(context, count, "the hypergraph");
+  NameIndex index(context, places.data());
+  for (const py::handle batch : batches) {
+    for (const py::handle name : batch) {
+      if (!PyUnicode_CheckExact(name.ptr())) return py::none();
+      py::ssize_t size;
+      const char* letters = PyUnicode_AsUTF8AndSize(name.ptr(), &size);
+      if (!letters) return PyErr_Clear(), py::none();  // a lone surrogate
+      expect(count-- > 0, "there are more strings than declared");
+      index.add({letters, std::size_t(size)});
+    }
+  }
+  expect(count == 0, "there are fewer strings than declared");
+  const Names names = without_gil([&] { return index.finish(places); });
+  return py::make_tuple(to_list(context, names), to_array(places));
+}
+
 void bind(py::module_& module) {
+  module.def("index_strings", &bound_index_strings);
+  module.def("group_pins", [](const Context& context, const Array<Index>& pins,
+                              const Array<Index>& edge_of, Index count) {
+    const auto [grouped, offsets] =
+        without_gil([&] { return group_pins(context, span_of(pins), span_of(edge_of), count); });
+    return py::make_tuple(to_array(grouped), to_array(offsets));
+  });
   module.def("rows", &bound_rows);
   module.def("table", &bound_table);
   module.def("write", &bound_write);

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from hyperpart._core import text
 from hyperpart._execution import Context
 from hyperpart._ids import BadId, declare_nodes, id_array, index_ids
 from hyperpart._types import Array
 
-_MAX_NODES = 2**31 - 1
+_MAX_SIDE = 2**31 - 1
 _BLOCK = 1 << 20  # entries that NumPy takes at once, so that Ctrl-C is heard between calls
 
 
@@ -48,23 +49,29 @@ def incidence_pins(matrix: Any, context: Context) -> tuple[int, Array, Array]:
         )
     rows, columns = matrix.shape
     entries = matrix.nnz if sparse.issparse(matrix) else np.count_nonzero(matrix)
-    context.require(32.0 * (entries + columns), f"a matrix with {columns:,} edges")
-    if rows > _MAX_NODES:
-        raise ValueError(f"the matrix has {rows:,} rows; the limit is {_MAX_NODES:,} nodes")
-    if not sparse.issparse(matrix):
-        step = max(1, _BLOCK // max(columns, 1))
-        blocks = (matrix[at : at + step].astype(float) for at in range(0, rows or 1, step))
-        matrix = sparse.vstack([sparse.csr_array(block) for block in blocks])
-    matrix = sparse.csc_array(matrix, copy=True)
-    if not (finite := np.isfinite(matrix.data)).all():
+    context.require(24.0 * (entries + columns), f"a matrix with {columns:,} edges")
+    if max(rows, columns) > _MAX_SIDE:
+        raise ValueError(f"the matrix is {rows:,} × {columns:,}; the limit is {_MAX_SIDE:,} a side")
+    if sparse.issparse(matrix):
+        listed = matrix.tocoo(copy=False)
+        found = [(*listed.coords, listed.data)]
+    else:
+        found, step = [], max(1, _BLOCK // max(columns, 1))
+        for first in range(0, rows or 1, step):
+            row, column = np.nonzero(block := matrix[first : first + step])
+            found.append((row + first, column, block[row, column]))
+    row, column, values = (
+        x[0] if len(x) == 1 else np.concatenate(x) for x in zip(*found, strict=True)
+    )
+    if not (finite := np.isfinite(values)).all():
         at = finite.argmin()
-        column = np.searchsorted(matrix.indptr, at, "right") - 1
         raise ValueError(
-            f"entry ({matrix.indices[at]}, {column}) is {matrix.data[at]}; "
-            "write 0 where a node is not in an edge"
+            f"entry ({row[at]}, {column[at]}) is {values[at]}; write 0 where a node is not in an edge"
         )
-    matrix.eliminate_zeros()
-    return rows, matrix.indices.astype(np.int32, copy=False), matrix.indptr.astype(np.int64)
+    if not values.all():
+        row, column = row[values != 0], column[values != 0]
+    pins, edge_of = (np.require(x, np.int32, ["C", "A"]) for x in (row, column))
+    return rows, *text.group_pins(context, pins, edge_of, columns)
 
 
 def paired_pins(
@@ -102,7 +109,7 @@ def paired_pins(
                 f"weights[{row}] differs from another weight of edge {edges[edge_of[row]]}; "
                 "an edge has one weight"
             )
-    return found, *grouped(pins, edge_of, len(edges)), weights
+    return found, *text.group_pins(context, pins, edge_of, len(edges)), weights
 
 
 def weights_by_edge(column: Array, edge_of: Array, count: int) -> tuple[Array, int | None]:
@@ -112,17 +119,6 @@ def weights_by_edge(column: Array, edge_of: Array, count: int) -> tuple[Array, i
     differs = (weights[edge_of] != column) & ~np.isnan(column)
     differs |= np.isnan(column) & ~np.isnan(weights[edge_of])
     return weights, int(differs.argmax()) if differs.any() else None
-
-
-def grouped(pins: Array, edge_of: Array, count: int) -> tuple[Array, Array]:
-    """Return the pins in order of their edges, and the offsets where edges begin and end."""
-    from scipy import sparse
-
-    # One entry to a row, so that the transposition is a plain counting sort.
-    index = np.int32 if len(pins) < _MAX_NODES else np.int64
-    starts = np.arange(len(pins) + 1, dtype=index)
-    table = sparse.csr_array((pins, edge_of, starts), shape=(len(pins), count)).tocsc()
-    return table.data, table.indptr.astype(np.int64)
 
 
 def tensor_pins(tensor: Any, context: Context) -> tuple[int, Array, Array]:

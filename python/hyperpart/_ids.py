@@ -1,15 +1,18 @@
 """Node ids, which are names, to positions and back."""
 
+import contextlib
 import itertools
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from hyperpart import _core
+from hyperpart._core import text
 from hyperpart._types import Array
 
+_BATCH = 1 << 16  # objects taken at once, so that Ctrl-C is heard between calls
 BYTES_PER_NODE = 40.0  # its id, and the few arrays that any use of it needs
 
 
@@ -25,12 +28,16 @@ def id_array(ids: Iterable[Any]) -> Array:
     """Return ids as a flat array: int64 if all fit, else the objects themselves."""
     if hasattr(ids, "__array__") and np.ndim(ids) == 1:  # type: ignore[arg-type]
         return np.asarray(ids)
-    ids = ids if isinstance(ids, list) else list(ids)
+    stream, parts = iter(ids), []
+    while batch := list(itertools.islice(stream, _BATCH)):
+        parts.append(_packed(batch))
+    return np.concatenate(parts) if parts else np.empty(0, np.int64)
+
+
+def _packed(ids: list[Any]) -> Array:
     if all(kind is int or issubclass(kind, np.integer) for kind in set(map(type, ids))):
-        try:
+        with contextlib.suppress(OverflowError):
             return np.fromiter(ids, np.int64, len(ids))
-        except OverflowError:
-            pass
     return np.fromiter(ids, object, len(ids))
 
 
@@ -46,14 +53,25 @@ def index_ids(ids: Array, context: _core.Context) -> tuple[Array, Array]:
             return _core.index_nodes(context, np.require(ids, np.int32, ["C", "A"]))
         if ids.dtype.kind == "i" or not ids.size or max(-int(ids.min()), int(ids.max())) < 2**63:
             return _core.index_nodes(context, np.require(ids, np.int64, ["C", "A"]))
-    return _index_objects(list(ids) if ids.dtype.kind in "mM" else ids.tolist())
+    if strings := text.index_strings(context, _batches(ids), len(ids)):
+        return id_array(strings[0]), strings[1]
+    return _index_objects(ids)
 
 
-def _index_objects(ids: list[Any]) -> tuple[Array, Array]:
+def _batches(ids: Array) -> Iterator[list[Any]]:
+    for at in range(0, len(ids), _BATCH):
+        batch = ids[at : at + _BATCH]
+        yield list(batch) if ids.dtype.kind in "mM" else batch.tolist()
+
+
+def _index_objects(ids: Array) -> tuple[Array, Array]:
     first_seen: dict[Any, int] = {}
+    each = itertools.chain.from_iterable(_batches(ids))
     try:
         # One pass at C speed: each id gets the position where it first stood.
-        firsts = np.fromiter(map(first_seen.setdefault, ids, itertools.count()), np.int64, len(ids))
+        firsts = np.fromiter(
+            map(first_seen.setdefault, each, itertools.count()), np.int64, len(ids)
+        )
     except TypeError:
         at = next(i for i, name in enumerate(ids) if not _hashable(name))
         raise BadId(f"{ids[at]!r} is not hashable, so it cannot name a node", at) from None

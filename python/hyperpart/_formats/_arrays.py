@@ -31,7 +31,8 @@ def read_matrix_market(data: bytes, context: Context) -> Source:
     import scipy.io
 
     # SciPy 1.17 crashes if a blank follows the last number and no line end does.
-    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").strip() + b"\n"
+    if b"\r" in data or not (data.startswith(b"%") and data.endswith(b"\n")):
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").strip() + b"\n"
     banner = re.match(rb"(\s*+%.*+)*+", data)
     if (comma := data.find(b",", banner.end() if banner else 0)) >= 0:  # SciPy reads 0,5 as 0
         line = text.line_at(context, data, comma)

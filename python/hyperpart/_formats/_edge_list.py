@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hyperpart._conversions import grouped, weights_by_edge
+from hyperpart._conversions import weights_by_edge
 from hyperpart._core import text
 from hyperpart._execution import Context
 from hyperpart._formats import _layout
@@ -268,7 +268,7 @@ def _grouped_by_edge(
                 f"{source.line(begin, differs)}: this edge has another weight on an earlier line; "
                 "give each edge one weight, or pass weights=False to ignore them"
             )
-    return *grouped(pins, edge_of[has_node], len(names)), weights
+    return *text.group_pins(source.context, pins, edge_of[has_node], len(names)), weights
 
 
 def write(H: Hypergraph, sink: Sink, separator: str, context: Context) -> None:

@@ -17,6 +17,7 @@ from hyperpart._hypergraph import Hypergraph
 Sink = Callable[[bytes], object]
 
 _BLOCK = 1 << 20
+_AT_ONCE = 1 << 28  # twice as fast as blocks, and short enough not to keep Ctrl-C waiting
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what Excel saves, in order of preference
 
 
@@ -31,8 +32,12 @@ class Source:
 
 def contents(file: Any, context: Context) -> bytes:
     """Return all the bytes of a path or an open file, decompressed."""
-    with contextlib.nullcontext(file) if hasattr(file, "read") else open(file, "rb") as stream:
-        data = _drained(stream, context)
+    if hasattr(file, "read"):
+        data = _drained(file, context)
+    else:
+        with open(file, "rb") as stream:
+            context.require(size := os.fstat(stream.fileno()).st_size, "the file")
+            data = stream.read() if 0 < size < _AT_ONCE else _drained(stream, context)
     if not data.startswith(b"\x1f\x8b"):
         return data
     try:

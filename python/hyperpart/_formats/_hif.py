@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hyperpart._conversions import grouped
+from hyperpart._core import text
 from hyperpart._execution import Context
 from hyperpart._formats._files import Sink, Source
 from hyperpart._hypergraph import Hypergraph
@@ -46,7 +46,9 @@ def read(data: bytes, context: Context) -> Source:
     ]
     weight_of = _edge_weights(document)
     weights = np.array([weight_of.get(edge, 1.0) for edge in places])
-    pins, offsets = grouped(pins[: len(members)], np.array(edge_of, np.int64), len(places))
+    pins, offsets = text.group_pins(
+        context, pins[: len(members)], np.array(edge_of, np.int32), len(places)
+    )
     notes = []
     if any("direction" in record or record.get("weight", 1) != 1 for record in incidences):
         notes.append("ignored the incidences' directions and weights")

@@ -104,7 +104,11 @@ def split(data: bytes, separator: str | None, context: Context) -> tuple[Text, i
     prelude = re.compile(rb"(?:[#%][#% ][^\r\n]*+|\s)*+").match(data, begin)
     start = prelude.end() if prelude else begin
     sample = data[start : start + _SAMPLE_BYTES].decode(errors="ignore")
-    lines = re.split(r"[\r\n]+", re.sub(r'(?<![^\s,;|])"[^"]*"(?:"[^"]*")*', "q", sample))
+    lines = re.split(
+        r"[\r\n]+",
+        re.sub(r'(?<![^\s,;|])"[^"]*"(?:"[^"]*")*', "q", sample),
+        maxsplit=4 * _SAMPLE_ROWS,
+    )
     lines = [_COMMENT.sub("", line[:_SAMPLE_WIDTH]).strip(" ") for line in lines]
     lines = [line for line in lines if line.strip(",;\t ")][:_SAMPLE_ROWS]
     plain = [line for line in lines if line[0] not in "#%"]

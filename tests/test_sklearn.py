@@ -1,0 +1,45 @@
+"""The scikit-learn estimator."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import hyperpart as hp
+from hyperpart.sklearn import HypergraphClustering
+
+INAPPLICABLE = {
+    "check_clustering": "its blobs are coordinates; as incidences, every edge holds every node",
+}
+
+
+@parametrize_with_checks(
+    [HypergraphClustering(n_clusters=2)], expected_failed_checks=lambda _: INAPPLICABLE
+)
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("n_clusters", [3, None])
+def test_labels_are_those_of_partition(n_clusters):
+    H, truth = hp.PlantedModel([20, 20, 20], 3, 0.3, 0.01).sample()
+    edges = np.array(list(H.edges()))
+    X = sparse.coo_array((np.ones(edges.size), (edges.ravel(), np.arange(edges.size) // 3)))
+    model = HypergraphClustering(n_clusters).fit(X)
+    assert model.n_clusters_ == 3
+    assert model.labels_.tolist() == truth.tolist() == model.fit_predict(X.toarray()).tolist()
+
+
+def test_edge_weights():
+    cycle = np.eye(4) + np.roll(np.eye(4), 1, axis=0)
+    model = HypergraphClustering(2, random_state=np.random.RandomState(0), n_jobs=-1)
+    assert model.fit_predict(cycle, edge_weight=[9, 1, 9, 1]).tolist() == [0, 0, 1, 1]
+    assert model.fit_predict(cycle, edge_weight=[1, 9, 1, 9]).tolist() == [0, 1, 1, 0]
+
+
+def test_categories_in_a_pipeline():
+    rows = [list(row) for row in ("aab", "aaa", "aba", "xyx", "xxx", "xxb")]
+    pipeline = make_pipeline(OneHotEncoder(), HypergraphClustering(2))
+    assert pipeline.fit_predict(rows).tolist() == [0, 0, 0, 1, 1, 1]
