@@ -66,7 +66,8 @@ def incidence_pins(matrix: Any, context: Context) -> tuple[int, Array, Array]:
     if not (finite := np.isfinite(values)).all():
         at = finite.argmin()
         raise ValueError(
-            f"entry ({row[at]}, {column[at]}) is {values[at]}; write 0 where a node is not in an edge"
+            f"entry ({row[at]}, {column[at]}) is {values[at]}; "
+            "write 0 where a node is not in an edge"
         )
     if not values.all():
         row, column = row[values != 0], column[values != 0]

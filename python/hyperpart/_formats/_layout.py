@@ -194,6 +194,11 @@ def header_by_numbers(rows: list[Row]) -> int:
     count = next((at for at, row in enumerate(numeric) if 2 * sum(row) > len(row)), 0)
     if count > min(_TITLE_ROWS, max(3, len(rows) - count)):
         return 0
+    # A row that shares an id with those below is an edge, one of whose ids is a word.
+    below = {cell for row in rows[count:] for cell in row.filled}
+    width = len(rows[count].cells) if rows else 0
+    if any(len(row.cells) == width and not below.isdisjoint(row.cells) for row in rows[:count]):
+        return 0
     return count if all(map(all, numeric[count:])) else 0
 
 
