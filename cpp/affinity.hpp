@@ -6,6 +6,7 @@
 #pragma once
 
 #include "edges.hpp"
+#include "random.hpp"
 
 namespace hyperpart {
 
@@ -25,6 +26,32 @@ struct Affinity {
   Real entry(Offset at) const { return entries.empty() ? 1 : entries[at]; }
   Offset grain(Offset width = 1) const {
     return grain_for(nodes, double(starts[nodes]) * std::max<Offset>(1, width / 16));
+  }
+
+  // Calls take(j, entry) along row i. Of a large group, at most `most` members stand for all.
+  template <class Take>
+  void for_neighbours(Offset i, Offset most, const Take& take) const {
+    for (Offset at = starts[i]; at < starts[i + 1]; ++at) {
+      const Offset g = Offset(columns[at]) - nodes;
+      if (g < 0) {
+        take(Index(columns[at]), entry(at));
+        continue;
+      }
+      if (const Offset ahead = Offset(columns[at + 8]) - nodes; ahead >= 0)
+        __builtin_prefetch(large[ahead].data());
+      const auto group = large[g];
+      if (std::ssize(group) <= most + 1) {
+        for (Index j : group)
+          if (j != i) take(j, entry(at));
+        continue;
+      }
+      const Real share = entry(at) * Real(group.size() - 1) / most;
+      Random random(at);
+      for (Offset drawn = 0; drawn < most; ++drawn) {
+        const Index j = group[random.below(group.size() - 1)];
+        take(j == i ? group.back() : j, share);
+      }
+    }
   }
 
   // Multiplies the columns of x that one Row holds; x has `stride` Rows for each node. Calls

@@ -14,6 +14,7 @@ namespace {
 
 constexpr auto kPollInterval = std::chrono::milliseconds(50);
 constexpr double kUncheckedBytes = 16 << 20;  // asking the system costs more than filling this
+constexpr int kSpins = 20000;                 // about a millisecond
 constexpr const char* kIsaNames[] = {"baseline", "neon", "avx2", "avx512"};
 
 thread_local bool inside_loop = false;
@@ -98,9 +99,9 @@ void Context::run(Offset tasks, const std::function<void(Offset, int)>& body) co
         body(task, thread);
       }
       // Only the owner hears Ctrl-C, so it keeps listening while others finish long tasks.
-      while (std::this_thread::get_id() == owner_ && finished < tasks) {
+      for (int spins = 0; std::this_thread::get_id() == owner_ && finished < tasks; ++spins) {
         check(1);
-        std::this_thread::yield();
+        if (spins > kSpins) std::this_thread::sleep_for(std::chrono::microseconds(50));
       }
     } catch (...) {
       if (!stopping_.exchange(true)) failure = std::current_exception();

@@ -83,31 +83,12 @@ Buffer<Index> components(const Context& context, const Edges& edges) {
 }
 
 Buffer<double> degrees(const Context& context, const Edges& edges) {
-  // A few partial sums, as many as the pins pay for, added in a fixed order.
-  const Offset n = edges.nodes;
-  const Offset parts = std::clamp<Offset>(edges.pins.size() / (8 * n + 4 * kGrain), 1, 16);
-  const Offset grain = std::max<Offset>(1, chunk_count(edges.count, parts));
-  const auto sums = Buffer<double>::filled(context, parts * n, 0);
-  parallel_for(context, edges.count, grain, [&](Chunk c) {
-    double* sum = sums.data() + c.index * n;
-    for (Offset begin = c.begin, step = 64 * edges.grain(); begin < c.end; begin += step) {
-      context.check();
-      for_edges(edges, begin, std::min(c.end, begin + step),
-                [&](Offset e, Offset first, auto size) {
-                  const double weight = edges.weight(e);
-                  for (Offset p = first; p < first + size; ++p)
-                    sum[edges.pins[p]] += weight * edges.value(p);
-                });
-    }
+  return sum_over_edges(context, edges, edges.nodes, [&](double* sum, Offset begin, Offset end) {
+    for_edges(edges, begin, end, [&](Offset e, Offset first, auto size) {
+      const double weight = edges.weight(e);
+      for (Offset p = first; p < first + size; ++p) sum[edges.pins[p]] += weight * edges.value(p);
+    });
   });
-  Buffer<double> result(context, n);
-  parallel_for(context, n, kGrain, [&](Chunk c) {
-    for (Offset node = c.begin; node < c.end; ++node) {
-      result[node] = 0;
-      for (Offset part = 0; part < parts; ++part) result[node] += sums[part * n + node];
-    }
-  });
-  return result;
 }
 
 }  // namespace hyperpart

@@ -50,6 +50,29 @@ void for_edges(const Edges& edges, Offset begin, Offset end, const Body& body) {
   for (Offset e = begin; e < end; ++e) body(e, edges.start(e), edges.size(e));
 }
 
+// A table of `length` sums, to which add(table, begin, end) contributes a range of edges. It is
+// kept in as many parts as the pins pay for, and those are added in a fixed order.
+template <class Add>
+Buffer<double> sum_over_edges(const Context& context, const Edges& edges, Offset length,
+                              const Add& add) {
+  const Offset parts = std::clamp<Offset>(edges.pins.size() / (8 * length + kGrain / 4), 1, 64);
+  const Offset stride = length + 8, step = 16 * edges.grain();
+  const auto sums = Buffer<double>::filled(context, parts * stride, 0);
+  vector_for(context, edges.count, chunk_count(edges.count, parts) + 1, [&](Chunk c) {
+    for (Offset begin = c.begin; begin < c.end; begin += step) {
+      context.check();
+      add(&sums[c.index * stride], begin, std::min(c.end, begin + step));
+    }
+  });
+  const auto table = Buffer<double>::filled(context, length, 0);
+  parallel_for(context, length, kGrain, [&](Chunk c) {
+    for (Offset part = 0; part < parts; ++part) {
+      for (Offset i = c.begin; i < c.end; ++i) table[i] += sums[part * stride + i];
+    }
+  });
+  return table;
+}
+
 // Where a new edge's pins and values go. Both are null while measuring.
 struct Slot {
   Index* pins = nullptr;

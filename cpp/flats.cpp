@@ -3,6 +3,8 @@
 #include <cmath>
 #include <limits>
 
+#include "lanes.hpp"
+
 namespace hyperpart {
 namespace {
 

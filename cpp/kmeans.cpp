@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "lanes.hpp"
 #include "random.hpp"
 
 namespace hyperpart {

@@ -69,14 +69,4 @@ void with_small_size(Offset size, const Body& body) {
   body(size);
 }
 
-constexpr int kLanes = 8;
-using Lanes [[gnu::vector_size(4 * kLanes), gnu::aligned(4), gnu::may_alias]] = float;
-
-inline Lanes load(const float* from) { return *reinterpret_cast<const Lanes*>(from); }
-inline void store(float* to, Lanes lanes) { *reinterpret_cast<Lanes*>(to) = lanes; }
-inline float total(Lanes x) {
-  return ((x[0] + x[4]) + (x[2] + x[6])) + ((x[1] + x[5]) + (x[3] + x[7]));
-}
-inline Offset whole_lanes(Offset count) { return chunk_count(count, kLanes) * kLanes; }
-
 }  // namespace hyperpart

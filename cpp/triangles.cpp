@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "lanes.hpp"
+
 namespace hyperpart {
 namespace {
 

@@ -9,7 +9,7 @@ from hyperpart._edges import linking_edges, rescaled
 from hyperpart._execution import execution
 from hyperpart._hypergraph import as_hypergraph
 from hyperpart._named import METHODS, solve_named
-from hyperpart._result import Partition
+from hyperpart._result import Partition, spread
 from hyperpart._types import Array, checked_seed, whole_number
 
 
@@ -72,20 +72,13 @@ def partition(
             solution = solve_named(edges, k, method, seed, context)
         assert k is not None
 
-    def spread(values: Array, fill: int) -> Array:
-        if n == len(linked):
-            return values
-        everyone = np.zeros((len(linked), *values.shape[1:]), values.dtype)
-        everyone[linked], everyone[~linked] = values, fill
-        return everyone
-
     return Partition(
         hypergraph,
-        spread(_by_first_appearance(solution.labels, k), -1),
+        spread(_by_first_appearance(solution.labels, k), linked, -1),
         k,
-        spread(solution.embedding, 0),
+        spread(solution.embedding, linked, 0),
         solution.eigenvalues,
-        None if solution.confidence is None else spread(solution.confidence, 0),
+        None if solution.confidence is None else spread(solution.confidence, linked, 0),
         solution.strength,
         solution.method,
     )

@@ -10,6 +10,18 @@ from hyperpart._hypergraph import Hypergraph
 from hyperpart._types import Array
 
 
+def spread(values: Array, where: Array, fill: Array | int) -> Array:
+    """Put rows at the places where the mask is true, and `fill` elsewhere."""
+    shape = (len(where), *values.shape[1:])
+    if len(values) == len(where):
+        return values
+    if not any(values.strides):  # an embedding too large to hold, which is all zeros
+        return np.broadcast_to(values[:1], shape)
+    everyone = np.empty(shape, values.dtype)
+    everyone[where], everyone[~where] = values, fill
+    return everyone
+
+
 @dataclass(frozen=True)
 class Solution:
     """A method's answer for the linked nodes, with clusters in any order."""
@@ -77,6 +89,8 @@ class Partition:
         parts = [f"{len(linked):,} nodes", f"k={self.k}", f"method={self.method!r}"]
         if not linked.all():
             parts.insert(1, f"{np.count_nonzero(~linked):,} unlinked")
+        if self.strength is not None:
+            parts.append(f"strength {self.strength:.3g}")
         if self.confidence is not None:
             parts.append(f"mean confidence {self.confidence[linked].mean():.2f}")
         elif len(self.eigenvalues) > self.k:

@@ -1,0 +1,76 @@
+// What method="auto" searches with.
+#include "arrays.hpp"
+#include "beliefs.hpp"
+#include "labels.hpp"
+#include "multilevel.hpp"
+
+namespace hyperpart {
+namespace {
+
+void bind(py::module_& module) {
+  py::class_<Walk>(module, "Walk")
+      .def(py::init([](const Context& context, const Edges& groups) {
+        return without_gil([&] { return Walk(context, groups); });
+      }))
+      .def_property_readonly("degrees",
+                             [](const Walk& walk) { return to_frozen_array(walk.degrees); })
+      .def("filter",
+           [](const Walk& walk, const Context& context, float tau, const Array<float>& start,
+              Offset width, float low, float high, int steps, std::uint64_t seed) {
+             const Block block = without_gil([&] {
+               return filter(context, walk, tau, span_of(start), width, low, high, steps, seed);
+             });
+             return py::make_tuple(to_array(block.vectors, {walk.links.nodes, width}),
+                                   to_array(block.gram, {2 * width, 2 * width}));
+           })
+      .def("vote",
+           [](const Walk& walk, const Context& context, const Array<Index>& labels, Index k,
+              const Array<double>& terms) {
+             const Vote result = without_gil(
+                 [&] { return vote(context, walk, span_of(labels), k, span_of(terms)); });
+             return py::make_tuple(to_array(result.labels), to_array(result.confidence));
+           })
+      .def("multilevel",
+           [](const Walk& walk, const Context& context, Index k, int runs, std::uint64_t seed) {
+             return to_array(without_gil([&] { return multilevel(context, walk, k, runs, seed); }),
+                             {runs, walk.links.nodes});
+           });
+
+  module.def("count_repeats",
+             [](const Context& context, const Edges& edges, const Array<Index>& labels, Index k) {
+               const RepeatCounts result =
+                   without_gil([&] { return count_repeats(context, edges, span_of(labels), k); });
+               return py::make_tuple(to_array(result.starts), to_array(result.counts));
+             });
+  module.def("count_combinations", [](const Context& context, const Edges& edges,
+                                      const Array<Index>& labels, Index k, int largest) {
+    return to_array(without_gil(
+        [&] { return count_combinations(context, edges, span_of(labels), k, largest); }));
+  });
+
+  module.attr("max_belief_clusters") = kMaxBeliefClusters;
+  module.attr("size_classes") = kSizeClasses;
+  py::class_<Beliefs>(module, "Beliefs")
+      .def(py::init([](const Context& context, const Edges& edges, const Array<Index>& labels,
+                       Index k, int table_size, float trust) {
+        return without_gil(
+            [&] { return Beliefs(context, edges, span_of(labels), k, table_size, trust); });
+      }))
+      .def_property_readonly("marginals",
+                             [](const Beliefs& beliefs) {
+                               return to_array(
+                                   beliefs.marginals(),
+                                   {beliefs.marginals().size() / beliefs.width(), beliefs.width()});
+                             })
+      .def("sweep", [](Beliefs& beliefs, const Context& context, const Array<float>& model,
+                       float concentration) {
+        const auto sweep =
+            without_gil([&] { return beliefs.sweep(context, span_of(model), concentration); });
+        return py::make_tuple(to_array(sweep.counts), sweep.evidence, sweep.change);
+      });
+}
+
+const Submodule registered("search", &bind);
+
+}  // namespace
+}  // namespace hyperpart

@@ -1,0 +1,130 @@
+"""The default method: a few candidates, one label-free score, then refinement.
+
+This file deals with components and uneven weights; `refine` and `count` do the rest.
+"""
+
+import heapq
+from dataclasses import replace
+
+import numpy as np
+
+from hyperpart import _core
+from hyperpart._auto.candidates import Candidate, Candidates
+from hyperpart._auto.count import find_k
+from hyperpart._auto.observations import Observations
+from hyperpart._auto.refine import best_labelling
+from hyperpart._edges import linking_edges
+from hyperpart._execution import Context
+from hyperpart._result import Solution, spread
+from hyperpart._types import Array
+
+_STRAY = 0.2  # of an even share of the larger components' nodes
+_STRAY_WITHOUT_K = 0.02  # of the largest component's nodes
+_UNEVEN = 0.5  # effective edges over edges
+
+
+def solve_auto(
+    edges: _core.Edges, components: Array, k: int | None, seed: int, context: Context
+) -> Solution:
+    """Cluster edges whose nodes are all linked."""
+    sizes = np.bincount(components)
+    by_size = np.argsort(-sizes, kind="stable")
+    sizes = sizes[by_size]
+    rank = np.argsort(by_size)[components] if len(sizes) > 1 else components
+    if k is None:
+        main = int(np.count_nonzero(sizes >= _STRAY_WITHOUT_K * sizes[0]))
+    else:
+        totals = np.cumsum(sizes)
+        main = int(np.count_nonzero((sizes >= _STRAY * totals / k) | (totals - sizes < k)))
+        if main >= k:
+            return _whole_components(rank, sizes, k)
+    inside = rank < main
+    search = _Search(Observations(linking_edges(edges, context, inside), context), seed)
+    best = search.best(k)
+
+    # Strays become clusters only if the main components have no use for them.
+    promoted = 0 if k is None else min(len(sizes) - main, k - main)
+    if promoted and k is not None:
+        fewer = search.best(k - promoted) if k - promoted > main else None
+        if best is not None and best.score.supported_over(fewer.score if fewer else None):
+            promoted = 0
+        else:
+            best = fewer
+    if best is None:
+        solution = _whole_components(rank[inside], sizes[:main], main if promoted else 1)
+        if k is None:
+            eigenvalues = search.candidates.spectrum(2).eigenvalues()
+            solution = replace(solution, eigenvalues=eigenvalues, method="auto: no structure")
+    else:
+        solution = _solution(best)
+    return _with_strays(solution, inside, rank[~inside] - main, promoted)
+
+
+class _Search:
+    """Tries the weights as they are and, if their spread hides all structure, evened out."""
+
+    def __init__(self, data: Observations, seed: int) -> None:
+        self.candidates, self._seed = Candidates(data, seed), seed
+
+    def best(self, k: int | None) -> Candidate | None:
+        first, data = self._best_of(self.candidates, k), self.candidates.data
+        if data.evenness > _UNEVEN or (first is not None and first.score.supported):
+            return first
+        second = self._best_of(Candidates(data.tempered(), self._seed), k)
+        if second is None or second.score.best_evidence <= (
+            first.score.best_evidence if first else 0
+        ):
+            return first
+        return replace(second, origin=second.origin + ", weights evened out")
+
+    @staticmethod
+    def _best_of(candidates: Candidates, k: int | None) -> Candidate | None:
+        k = k or find_k(candidates)
+        return best_labelling(candidates, k) if k > 1 else None
+
+
+def _solution(best: Candidate) -> Solution:
+    if best.spectrum is None:
+        embedding = np.broadcast_to(np.float32(0), (len(best.labels), best.k))
+        eigenvalues = np.full(best.k, np.nan)
+    else:
+        embedding, eigenvalues = best.spectrum.embedding(best.k), best.spectrum.eigenvalues()
+    strength = best.score.gain / max(best.score.cost, 1)
+    return Solution(
+        best.labels, embedding, eigenvalues, f"auto: {best.origin}", best.confidence, strength
+    )
+
+
+def _whole_components(rank: Array, sizes: Array, k: int) -> Solution:
+    """Deal the components, largest first, each to the cluster that is smallest so far."""
+    loads, homes = [(0, cluster) for cluster in range(k)], []
+    for size in sizes.tolist():
+        load, cluster = loads[0]
+        homes.append(cluster)
+        heapq.heapreplace(loads, (load + size, cluster))
+    labels = np.array(homes)[rank]
+    embedding = np.zeros((len(labels), k), np.float32)
+    embedding[np.arange(len(labels)), labels] = 1
+    confidence = np.where(rank < k, 1.0, 1 / k)  # nothing ties the others to their cluster
+    return Solution(labels, embedding, np.ones(k), "auto: whole components", confidence)
+
+
+def _with_strays(solution: Solution, inside: Array, strays: Array, promoted: int) -> Solution:
+    """Give the largest strays a cluster each, and put the others in the largest cluster."""
+    if not strays.size:
+        return solution
+    assert solution.confidence is not None
+    shares = np.bincount(solution.labels) / len(solution.labels)
+    own = strays < promoted
+    labels = spread(solution.labels, inside, np.where(own, len(shares) + strays, shares.argmax()))
+    confidence = spread(solution.confidence, inside, np.where(own, 1, shares.max()))
+    embedding, eigenvalues = spread(solution.embedding, inside, 0), solution.eigenvalues
+    if promoted:
+        columns = labels[:, None] == len(shares) + np.arange(promoted)
+        embedding, eigenvalues = (
+            np.hstack([embedding, columns]),
+            np.r_[[1.0] * promoted, eigenvalues],
+        )
+    return replace(
+        solution, labels=labels, embedding=embedding, eigenvalues=eigenvalues, confidence=confidence
+    )

@@ -1,0 +1,121 @@
+"""Belief propagation, with its model of the edges fitted by EM as it goes."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from hyperpart._auto.observations import Observations
+from hyperpart._auto.score import chance_of, parameter_cost, split_tables
+from hyperpart._core import search
+from hyperpart._types import Array
+
+_TRUST = 0.9  # in the labels that it starts from
+_PURITY = 0.95  # of an edge type at the start
+_SETTLED = 1e-3  # mean change of a node's probabilities in a sweep
+_MAX_MESSAGES = 2e9  # pins × clusters
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """Each node's cluster probabilities, and the log odds of the model against no clusters."""
+
+    marginals: Array
+    evidence: float
+
+    def labels(self) -> Array:
+        """Return each node's likeliest cluster; one that none prefers takes its likeliest node."""
+        n, k = self.marginals.shape
+        labels = self.marginals.argmax(axis=1).astype(np.int32)
+        sizes = np.bincount(labels, minlength=k)
+        for empty in np.flatnonzero(sizes == 0):
+            odds = self.marginals[:, empty] / self.marginals[np.arange(n), labels]
+            node = np.where(sizes[labels] > 1, odds, -1).argmax()
+            sizes[labels[node]] -= 1
+            labels[node], sizes[empty] = empty, 1
+        return labels
+
+    def confidence(self, labels: Array) -> Array:
+        """Return the probability of each node's label."""
+        return np.minimum(self.marginals[np.arange(len(labels)), labels], 1, dtype=np.float64)
+
+
+def can_propagate(data: Observations, k: int) -> bool:
+    """Whether the messages are few enough. The answer must not depend on the machine."""
+    return k <= search.max_belief_clusters and data.edges.pins.size * (k + 1) <= _MAX_MESSAGES
+
+
+def propagate(
+    data: Observations,
+    labels: Array,
+    k: int,
+    sweeps: int,
+    *,
+    concentration: float = 0.0,
+    table_size: int = 0,
+) -> Posterior:
+    """Refine labels under the urn of that `concentration`, or with 0, the mixture of edge types.
+
+    Edges up to `table_size` are read by tables.
+    """
+    context, edges = data.context, data.counted
+    beliefs = search.Beliefs(context, edges, labels, k, table_size, _TRUST)
+    counts = _Counts(k, beliefs.marginals.shape[1], table_size)
+    counts.sizes[:] = np.bincount(labels, minlength=k)
+    counts.volumes[:] = np.bincount(labels, data.degrees, k)
+    counts.flat_tables[:] = search.count_combinations(context, edges, labels, k, table_size)
+    if not concentration:  # half the edges lie within a cluster, and half anywhere
+        shares = counts.volumes / counts.volumes.sum()
+        counts.mixing[:k] = counts.volumes[:, None] * (_PURITY * np.eye(k) + (1 - _PURITY) * shares)
+        counts.mixing[k] = counts.volumes
+        counts.types[:] = np.r_[counts.volumes, counts.volumes.sum()]
+    for _ in range(sweeps):
+        counts.flat[:], evidence, change = beliefs.sweep(context, counts.model(), concentration)
+        # A faint signal grows slowly out of beliefs that have almost faded.
+        if change < (_SETTLED if evidence > k * k else _SETTLED / 5):
+            break
+    parameters = k + sum(
+        table.size / math.factorial(table.ndim) for table in counts.tables() if table.any()
+    )
+    if not concentration:
+        parameters += k * (k - 1) + k * int(counts.types.any(axis=1).sum())
+    evidence -= parameter_cost(parameters, data.degrees.sum()) - math.lgamma(k + 1)
+    return Posterior(beliefs.marginals[:, :k], evidence)
+
+
+class _Counts:
+    """Named views of the flat array that a sweep reads as odds and returns as counts."""
+
+    def __init__(self, k: int, width: int, table_size: int) -> None:
+        self.k, self.width, self.table_size = k, width, table_size
+        rows = width + search.size_classes + 2
+        self.flat = np.zeros(rows * width + sum(k**size for size in range(2, table_size + 1)))
+        grid, self.flat_tables = (
+            self.flat[: rows * width].reshape(rows, -1),
+            self.flat[rows * width :],
+        )
+        self.mixing, self.types = grid[: k + 1, :k], grid[width:-2, : k + 1]
+        self.sizes, self.volumes = grid[-2, :k], grid[-1, :k]
+
+    def tables(self) -> list[Array]:
+        return split_tables(self.flat_tables, self.k, self.table_size)
+
+    def model(self) -> Array:
+        """Fit the odds. Each count gains one observation, so that nothing is impossible."""
+        model = _Counts(self.k, self.width, self.table_size)
+        n, tables = self.sizes.sum(), self.tables()
+        model.sizes[:] = (self.sizes + 1) / (n + self.k)
+        volumes = self.volumes
+        shares = model.volumes[:] = (volumes + volumes.sum() / n) / (
+            volumes.sum() * (1 + self.k / n)
+        )
+        # The edges' counts lag behind the nodes'; left so, the clusters' sizes would oscillate.
+        lagging = self.mixing + shares
+        mixing = lagging * (shares / lagging.sum(axis=0))
+        model.mixing[:] = mixing / mixing.sum(axis=1, keepdims=True) / shares
+        types = (self.types + 1 / (self.k + 1)) * (mixing.sum(axis=1) / lagging.sum(axis=1))
+        model.types[:] = types / types.sum(axis=1, keepdims=True)
+        if tables:
+            odds = [(t / chance_of(shares, t.ndim) + 1) / (t.sum() + 1) for t in tables]
+            model.flat_tables[:] = np.concatenate([table.ravel() for table in odds])
+        return model.flat.astype(np.float32)

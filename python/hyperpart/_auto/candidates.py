@@ -1,0 +1,124 @@
+"""Cheap labellings to choose from, each with its score."""
+
+import functools
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hyperpart._auto.observations import Observations
+from hyperpart._auto.score import Score, largest_table, like_score, table_score
+from hyperpart._auto.spectrum import Spectrum, find_spectrum
+from hyperpart._cooccurrence import group_faces
+from hyperpart._core.search import Walk
+from hyperpart._edges import shared_out
+from hyperpart._kmeans import kmeans
+from hyperpart._types import Array
+
+_VOTES = 4
+_SMALL = 100_000  # pins, below which a second pair of multilevel runs costs next to nothing
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """Labels with exactly k clusters, and where they came from."""
+
+    labels: Array
+    k: int
+    score: Score
+    origin: str
+    spectrum: Spectrum | None = None
+    confidence: Array | None = None
+
+
+def spectrum_is_affordable(nodes: int, k: int) -> bool:
+    """Whether orthogonalising k vectors takes seconds at most. Multilevel needs none."""
+    return k <= 512 and nodes * k * k <= 2e11
+
+
+class Candidates:
+    """Makes candidates for any k, sharing the operators and eigenvectors between them."""
+
+    def __init__(self, data: Observations, seed: int) -> None:
+        self.data, self._seed, self._context = data, seed, data.context
+        edges = data.edges
+        self._context.stage("linking the nodes")
+        self._walk = Walk(self._context, shared_out(edges, self._context, 1))
+        self._floor = -1 / ((edges.order or int(edges.offsets[1])) - 1)
+        self._spectra: dict[str, Spectrum] = {}
+
+    @functools.cached_property
+    def _face_walk(self) -> Walk | None:
+        """The walk on W without its diagonal, unless too few faces repeat to link the nodes."""
+        shared = group_faces(self.data.edges, self._context).shared
+        return Walk(self._context, shared) if shared.pins.size >= 2 * shared.nodes else None
+
+    def spectrum(self, k: int, kind: str = "clique") -> Spectrum:
+        """Return at least k eigenvectors: the clique operator's highest, its "lowest", or W's."""
+        known = self._spectra.get(kind)
+        if known is None or len(known.values) < min(k, self.data.edges.nodes - 1):
+            self._context.stage("finding eigenvectors")
+            walk, floor = (self._face_walk, -1.0) if kind == "W" else (self._walk, self._floor)
+            assert walk is not None
+            known = find_spectrum(walk, k, self._context, self._seed, floor, kind == "lowest")
+            self._spectra[kind] = known
+        return known
+
+    def _spectral_labels(self, spectrum: Spectrum, k: int) -> Array:
+        return kmeans(spectrum.embedding(k), k, self._context, self._seed, quick=True)
+
+    def spectral(self, k: int) -> Candidate:
+        """Cluster like nodes by the clique operator's eigenvectors."""
+        spectrum = self.spectrum(k)
+        labels = self._spectral_labels(spectrum, k)
+        score = like_score(self.data, labels, k)
+        return Candidate(labels, k, score, "clique eigenvectors", spectrum)
+
+    def multilevel(self, k: int | None) -> list[Candidate]:
+        """Cluster like nodes by contraction. With None, modularity decides k."""
+        self._context.stage("contracting")
+        runs = 4 if k and self.data.edges.pins.size < _SMALL else 2
+        found = []
+        for labels in self._walk.multilevel(self._context, k or 0, runs, self._seed):
+            count = int(labels.max()) + 1
+            found.append(
+                Candidate(labels, count, like_score(self.data, labels, count), "multilevel")
+            )
+        return found
+
+    def pattern_kinds(self, k: int) -> list[str]:
+        """Name the spectra that may show edges joining unlike nodes."""
+        if not largest_table(self.data.edges, k) or self.data.edges.nodes <= 2 * k:
+            return []
+        return ["lowest"] if self._face_walk is None else ["W", "lowest"]
+
+    def pattern(self, k: int, kind: str) -> Candidate:
+        """Cluster nodes that play the same part in their edges, whatever they are joined to."""
+        spectrum = self.spectrum(k, kind)
+        labels = self._spectral_labels(spectrum, k)
+        origin = "eigenvectors of W" if kind == "W" else "lowest clique eigenvectors"
+        return Candidate(labels, k, table_score(self.data, labels, k), origin, spectrum)
+
+    def voted(self, candidate: Candidate) -> Candidate:
+        """Move each node to where its neighbours are, while the score agrees. Adds confidence."""
+        self._context.stage("voting")
+        k, degrees = candidate.k, self._walk.degrees
+        # Each edge counts as one observation, however many neighbours it brings.
+        unit = self.data.worth / max(1, self.data.edges.order - 1)
+        for _ in range(_VOTES):
+            labels, alpha = candidate.labels, candidate.score.concentration
+            shares = np.maximum(np.bincount(labels, degrees, k) / degrees.sum(dtype=float), 1e-12)
+            prior = np.log(np.bincount(labels) / len(labels))
+            terms = np.r_[prior, unit * np.log1p(1 / (alpha * shares))]
+            moved, confidence = self._walk.vote(self._context, labels, k, terms)
+            changed = moved != labels
+            doubt = np.where(changed, 1 - confidence, confidence) if changed.any() else confidence
+            candidate = replace(candidate, confidence=doubt)
+            if not changed.any() or not np.bincount(moved, minlength=k).all():
+                break
+            score = like_score(self.data, moved, k)
+            if score.evidence <= candidate.score.evidence:
+                break
+            candidate = replace(candidate, labels=moved, score=score, confidence=confidence)
+            if changed.mean() < 1e-3:
+                break
+        return candidate

@@ -1,0 +1,134 @@
+"""How many nats a labelling saves in describing the edges, against nodes drawn by degree alone."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from hyperpart import _core
+from hyperpart._auto.observations import Observations
+from hyperpart._core import search
+from hyperpart._types import Array
+
+_GRID = np.linspace(-1, 1, 11)
+_MAX_CELLS = 4096  # of a table of label combinations
+_MAX_TABLE_SIZE = 6
+# A clean cut of a chain or a tree just fails to pay for its labels, while the best cut of a random
+# graph of degree 3 pays for 0.75 of them.
+_NEARLY = 0.9
+
+
+@dataclass(frozen=True)
+class Score:
+    """`gain` is net of the edge model's parameters; `cost` is that of stating the labels."""
+
+    gain: float
+    cost: float
+    concentration: float  # of the urn that fits best
+    table_size: int = 0  # edges up to this size are read by a table instead
+    beliefs: float = -math.inf  # the evidence summed over all labellings, once it is known
+
+    @property
+    def evidence(self) -> float:
+        """A lower bound on the log odds of these clusters against none."""
+        return self.gain - self.cost
+
+    @property
+    def best_evidence(self) -> float:
+        """The evidence by whichever estimate is the larger."""
+        return max(self.evidence, self.beliefs)
+
+    def supported_over(self, fewer: "Score | None") -> bool:
+        """Whether these clusters add more than chance would to `fewer`, or to none."""
+        gain, cost, evidence = (fewer.gain, fewer.cost, fewer.best_evidence) if fewer else (0, 0, 0)
+        return self.gain - gain > _NEARLY * (self.cost - cost) or self.beliefs > max(0, evidence)
+
+    @property
+    def supported(self) -> bool:
+        """Whether these labels, as they stand, are more than chance would offer."""
+        return self.gain > _NEARLY * self.cost
+
+
+def parameter_cost(parameters: float, observations: float) -> float:
+    """Return the nats that state fitted parameters as finely as the data can tell them."""
+    return parameters / 2 * math.log(math.e + observations / parameters)
+
+
+def _label_cost(labels: Array, k: int) -> float:
+    """Return the nats that state the clusters' sizes and members, in no order."""
+    sizes, n = np.bincount(labels), len(labels)
+    sizes = sizes[sizes > 0]
+    return float(sizes @ np.log(n / sizes)) + (k - 1) / 2 * math.log(n) - math.lgamma(k + 1)
+
+
+def like_score(data: Observations, labels: Array, k: int) -> Score:
+    """Score edges that join like nodes, by the Dirichlet-multinomial of their cluster counts.
+
+    That is an urn: an edge's next pin is in cluster a with probability (α share[a] + its pins in a
+    so far) / (α + its pins so far). The concentration α is fitted.
+    """
+    starts, counts = search.count_repeats(data.context, data.edges, labels, k)
+    counts *= data.worth
+    cluster = np.repeat(np.arange(k + 1), np.diff(starts))
+    volumes = np.bincount(cluster, counts, k + 1)
+    repeats = np.arange(len(counts)) - starts[cluster]
+    kept = (repeats > 0) & (counts > 0)
+    pulls = repeats[kept] * volumes[k] / volumes[cluster[kept]]
+    signed = np.where(cluster == k, -counts, counts)[kept]
+    concentration, gain = 1.0, 0.0
+    for spread in (12, 2.5, 0.5, 0.1):
+        grid = concentration * np.exp(spread * _GRID)
+        gains = np.log1p(pulls / grid[:, None]) @ signed
+        concentration, gain = max(float(grid[gains.argmax()]), 1e-4), float(gains.max())
+    gain = max(0.0, gain - parameter_cost(1, counts[starts[k]]))
+    return Score(gain, _label_cost(labels, k), concentration)
+
+
+def largest_table(edges: _core.Edges, k: int) -> int:
+    """Return the largest size of edge that a table can hold, or 0 if there is no such edge."""
+    size = min(_MAX_TABLE_SIZE, int(math.log(_MAX_CELLS + 0.5, k)))
+    smallest = edges.order or int(edges.offsets[1])
+    return 0 if size < smallest else edges.order or size
+
+
+def split_tables(flat: Array, k: int, largest: int) -> list[Array]:
+    """Return each size's table, made symmetric."""
+    tables, start = [], 0
+    for size in range(2, largest + 1):
+        table = flat[start : (start := start + k**size)].reshape((k,) * size)
+        for last in range(1, size):
+            table = sum(table.swapaxes(axis, last) for axis in range(last + 1)) / (last + 1)
+        tables.append(table)
+    return tables
+
+
+def chance_of(shares: Array, size: int, taken: Array | float = 0.0) -> Array:
+    """Return the table of label combinations for pins drawn by degree.
+
+    A pin uses up the part `taken` of its cluster's share, as an edge cannot hold a node twice.
+    """
+    axes = np.ix_(*[np.arange(len(shares))] * size)
+    used = np.broadcast_to(taken, shares.shape)
+    table = np.ones(())
+    for j, label in enumerate(axes):
+        repeats = sum(label == earlier for earlier in axes[:j])
+        table = table * shares[label] * np.maximum(1 - repeats * used[label], 1e-3)
+    return table / table.sum()
+
+
+def table_score(data: Observations, labels: Array, k: int) -> Score:
+    """Score small edges by the full table of their label combinations, which can be any pattern."""
+    largest = largest_table(data.edges, k)
+    flat = data.worth * search.count_combinations(data.context, data.edges, labels, k, largest)
+    tables = [table for table in split_tables(flat, k, largest) if table.any()]
+    volumes = np.sum([t.ndim * t.reshape(k, -1).sum(axis=1) for t in tables], axis=0)
+    squares = np.bincount(labels, data.degrees**2, k)
+    taken = squares / np.maximum(np.bincount(labels, data.degrees, k) ** 2, 1e-300)
+    gain = 0.0
+    for table in tables:
+        seen, total = table > 0, table.sum()
+        expected = total * chance_of(volumes / volumes.sum(), table.ndim, taken)
+        saved = table[seen] @ np.log(table[seen] / expected[seen])
+        gain += max(0, saved - parameter_cost(math.comb(k + table.ndim - 1, k - 1) - k, total))
+    like = like_score(data, labels, k)
+    return Score(gain, like.cost, like.concentration, largest)

@@ -1,0 +1,107 @@
+"""Rough leading eigenvectors of a regularised walk, by Chebyshev-filtered subspace iteration.
+
+A block finds repeated eigenvalues by itself, and its answer need only be good enough to refine.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from hyperpart import _core
+from hyperpart._core.search import Walk
+from hyperpart._kmeans import unit_rows
+from hyperpart._types import Array
+
+_RANDOM: Array = np.empty(0, np.float32)
+_REGULARISER = 0.5  # τ over the mean degree
+_MAX_PRODUCTS = 40
+_MAX_STEPS = 10  # between two orthogonalisations
+_MAX_GROWTH = 1e3  # of one direction over another in those steps; float32 holds about 1e7
+_RESIDUAL = 0.25  # as a share of the distance to the unwanted eigenvalues
+_CLEAR_GAP = 1.25
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """Eigenpairs after the walk's constant one, the most extreme first."""
+
+    values: Array
+    residuals: Array
+    vectors: Array
+    degrees: Array
+
+    def eigenvalues(self) -> Array:
+        """Return all that were found, descending."""
+        return np.r_[1.0, np.sort(self.values)[::-1]]
+
+    def embedding(self, k: int) -> Array:
+        """Return k eigenvectors, with unit rows."""
+        rows = np.empty((len(self.vectors), k), np.float32)
+        rows[:, 0] = 1 / math.sqrt(self.degrees.sum(dtype=float))
+        rows[:, 1:] = self.vectors[:, : k - 1]
+        return unit_rows(rows)
+
+    def gaps(self) -> Array:
+        """Return, for k = 2, 3, ..., how many times its last eigenvalue exceeds the next."""
+        values = np.maximum(self.values, 0)
+        return values[:-1] / np.maximum(values[1:] + self.residuals[1:], 1e-3 * values[0] + 1e-12)
+
+    def is_clear(self, k: int) -> bool:
+        """Whether exactly k eigenvalues stand out."""
+        return k <= len(self.values) and self.gaps()[k - 2] > _CLEAR_GAP
+
+
+def _block_width(columns: int) -> int:
+    return 4 if columns <= 4 else 8 if columns <= 8 else 16 * math.ceil(columns / 16)
+
+
+def find_spectrum(
+    walk: Walk,
+    k: int,
+    context: _core.Context,
+    seed: int,
+    floor: float,
+    lowest: bool,
+) -> Spectrum:
+    """Find the k − 1 highest eigenpairs, or the lowest, and at least one more if there is one.
+
+    No eigenvalue lies below `floor`.
+    """
+    n, width, sign = len(walk.degrees), _block_width(k), -1 if lowest else 1
+    tau, products = _REGULARISER * float(walk.degrees.mean(dtype=float)), _MAX_PRODUCTS
+    far = -1.0 if lowest else floor  # the end that is not wanted, in values multiplied by `sign`
+    block, steps, cut = _RANDOM, 0, 0.0
+    while True:
+        low, high = sorted((sign * far, sign * cut))
+        block, gram = walk.filter(context, tau, block, width, low, high, steps, seed)
+        values, residuals, rotation = _ritz_pairs(gram, sign, min(n - 1, width))
+        block = block @ rotation
+        products -= steps + 1
+        wanted, spare = values[: k - 1], values[-1]
+        distances = np.maximum(wanted - spare - residuals[-1], 0.1 * np.abs(wanted))
+        settled = steps and (residuals[: k - 1] < _RESIDUAL * distances).all()
+        if settled or products <= 0 or n - 1 <= width:
+            return Spectrum(sign * values, residuals, block[:, : len(values)], walk.degrees + tau)
+        if steps:
+            cut = spare + min(residuals[-1], (wanted[-1] - spare) / 2)
+        else:  # a random vector's residual is half the radius of a semicircle of eigenvalues
+            cut = min(2 * residuals.mean(), 0.7)
+        cut = max(cut, far + 0.02)
+        top = min(1.0, values[0] + 2 * residuals[0]) if steps else 1.0
+        rate = math.acosh(max(1.001, (2 * top - cut - far) / (cut - far)))
+        # A random vector starts with only 1/√n of its length in each eigenvector.
+        room = _MAX_GROWTH * (1 if steps else math.sqrt(n))
+        steps = max(1, min(_MAX_STEPS, int(math.log(room) / rate)))
+
+
+def _ritz_pairs(gram: Array, sign: int, count: int) -> tuple[Array, Array, Array]:
+    """Return descending values, their residuals, and the rotation to their vectors."""
+    width = len(gram) // 2
+    gram = np.triu(gram) + np.triu(gram, 1).T
+    scales, axes = np.linalg.eigh(gram[:width, :width])
+    basis = axes[:, -count:] / np.sqrt(np.maximum(scales[-count:], 1e-14 * scales[-1] + 1e-60))
+    values, turn = np.linalg.eigh(-sign * basis.T @ gram[:width, width:] @ basis)
+    rotation = basis @ turn
+    squares = np.einsum("ij,ij->j", rotation, gram[width:, width:] @ rotation) - values**2
+    return -values, np.sqrt(np.maximum(squares, 0)), rotation.astype(np.float32)
