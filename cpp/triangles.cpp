@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "lanes.hpp"
 
@@ -70,18 +71,25 @@ class PatchSearch {
     for (Face& face : best_) face.partners.fill(-1);
   }
 
-  void offer(const Index* corners, const Triangle& image) {
-    const float stretch = corners_.squared_stretch_to(image);
-    if (!(stretch < prior_.max_stretch * prior_.max_stretch)) return;
-    for (int a = 0; a < 3; ++a) partners_[a][waiting_] = corners[a];
-    areas_[waiting_] = image.area, stretches_[waiting_] = stretch;
-    if (++waiting_ == kLanes) complete();
+  // Tries each triangle of `corner` and two of the first `sides` points in `near`.
+  void search_at(Index corner, std::span<const Index> near, Offset sides) {
+    int waiting = 0;
+    for (Index second : near.first(sides)) {
+      for (Index third : near.first(sides)) {
+        const Index corners[] = {corner, second, third};
+        const Triangle image(target_, corners);
+        if (!(image.area > 0)) continue;
+        const float stretch = corners_.squared_stretch_to(image);
+        if (!(stretch < prior_.max_stretch * prior_.max_stretch)) continue;
+        for (int a = 0; a < 3; ++a) partners_[a][waiting] = corners[a];
+        areas_[waiting] = image.area, stretches_[waiting] = stretch;
+        if (++waiting == kLanes) complete(near, std::exchange(waiting, 0));
+      }
+    }
+    if (waiting) complete(near, waiting);
   }
 
-  const std::vector<Face>& finish() {
-    if (waiting_) complete();
-    return best_;
-  }
+  const std::vector<Face>& best() const { return best_; }
 
  private:
   Lanes gather(IndexLanes points, int column) const {
@@ -96,11 +104,11 @@ class PatchSearch {
     }
   }
 
-  // The free target point with the least a·dx² + b·dx·dy + c·dy², and that value.
-  Nearest nearest(Lanes x, Lanes y, Lanes a, Lanes b, Lanes c) const {
+  // The free point of `near` with the least a·dx² + b·dx·dy + c·dy², and that value.
+  Nearest nearest(std::span<const Index> near, Lanes x, Lanes y, Lanes a, Lanes b, Lanes c) const {
     IndexLanes point{};
     Lanes least = Lanes{} + kInfinity;
-    for (Index j = 0; j < target_.count; ++j) {
+    for (Index j : near) {
       const Lanes dx = target_[j][0] - x, dy = target_[j][1] - y;
       const Lanes d = (a * dx + b * dy) * dx + (c * dy * dy + load(&taken_[Offset(j) * kLanes]));
       point = d < least ? j : point;
@@ -109,7 +117,7 @@ class PatchSearch {
     return {point, least};
   }
 
-  void complete() {
+  void complete(std::span<const Index> near, int lanes) {
     const Lanes zero{};
     Lanes image_x[3], image_y[3], uncertainty[3][3] = {};  // the map, as its corners' images
     Lanes evidence = -2 * rough_log(areas_ * (1 + stretches_ / (prior_.stretch * prior_.stretch)));
@@ -131,7 +139,7 @@ class PatchSearch {
         x += image_x[a] * weights[a], y += image_y[a] * weights[a];
       }
       const Lanes determinant = xx * yy - xy * xy;
-      const auto [point, form] = nearest(x, y, yy, -2 * xy, xx);
+      const auto [point, form] = nearest(near, x, y, yy, -2 * xy, xx);
 
       // Log odds of a hit (a Student density against the density of points) and of a miss.
       const Lanes freedom = hits + (kPriorFreedom - 4);
@@ -154,8 +162,7 @@ class PatchSearch {
       }
     }
     for (Offset i = 0; i < size_; ++i) mark(partners_[i], 0);
-    for (int lane = 0; lane < waiting_; ++lane) keep_if_good(evidence[lane], lane);
-    waiting_ = 0;
+    for (int lane = 0; lane < lanes; ++lane) keep_if_good(evidence[lane], lane);
   }
 
   void keep_if_good(float evidence, int lane) {
@@ -175,38 +182,33 @@ class PatchSearch {
   std::vector<Face> best_;
   IndexLanes partners_[kMaxPatch] = {};
   Lanes areas_{}, stretches_{};
-  int waiting_ = 0;
 };
 
 }  // namespace
 
 CompletedFaces complete_faces(const Context& context, Points source, Points target,
                               std::span<const Index> patches, Offset patch_size,
-                              std::span<const Index> triangles, Offset keep, MatchPrior prior) {
+                              std::span<const Index> near, Offset sides, Offset keep, MatchPrior prior) {
   expect(source.dims == 2 && target.dims == 3, "the source needs 2 columns and the target 3");
   expect(target.count <= std::numeric_limits<Index>::max(), "the target has too many points");
   expect(patch_size >= 3 && patch_size <= kMaxPatch, "a patch holds 3 to 20 points");
   expect(keep >= 1 && keep <= 1000, "keep 1 to 1,000 faces of a patch");
   for (Index i : patches) expect(i >= 0 && i < source.count, "a patch names no point");
-  for (Index j : triangles) expect(j >= 0 && j < target.count, "a triangle names no point");
+  for (Index j : near) expect(j >= 0 && j < target.count, "a neighbour names no point");
   const Offset count = patches.size() / patch_size;
-
-  context.require(double(triangles.size()) / 3 * sizeof(Triangle), "the target's triangles");
-  std::vector<Triangle> images;
-  images.reserve(triangles.size() / 3);
-  for (std::size_t t = 0; t + 2 < triangles.size(); t += 3)
-    images.emplace_back(target, &triangles[t]);
+  const Offset reach = near.size() / std::max<Offset>(target.count, 1);
+  expect(sides >= 0 && sides <= reach, "a triangle's sides must end at neighbours");
 
   CompletedFaces faces{{context, count * keep, "the faces"},
                        {context, count * keep * patch_size, "the faces"}};
   vector_for(context, count, 1, [&](Chunk c) {
     PatchSearch search(source, target, &patches[c.index * patch_size], patch_size, keep, prior);
-    for (std::size_t t = 0; t < images.size(); ++t) {
-      if (t % 1024 == 0) context.check(double(c.index) / count);
-      search.offer(&triangles[3 * t], images[t]);
+    for (Index corner = 0; corner < target.count; ++corner) {
+      context.check(double(c.index) / count);
+      search.search_at(corner, near.subspan(corner * reach, reach), sides);
     }
     Offset row = c.index * keep;
-    for (const Face& face : search.finish()) {
+    for (const Face& face : search.best()) {
       faces.evidence[row] = face.evidence;
       std::copy_n(face.partners.begin(), patch_size, &faces.partners[row++ * patch_size]);
     }

@@ -25,10 +25,11 @@ struct CompletedFaces {
 };
 
 // A patch is `patch_size` source points, of which the first three are an anticlockwise triangle.
-// Tries each patch on every target triangle (anticlockwise too) and keeps its `keep` best faces.
-// `target` has the columns x, y and the log density of target points there.
+// `target` has the columns x, y and the log density of target points there, and `near` has a row
+// of neighbours for each. A patch is tried on each target point with each two of its first `sides`
+// neighbours, is completed among all of them, and keeps its `keep` best faces.
 CompletedFaces complete_faces(const Context& context, Points source, Points target,
                               std::span<const Index> patches, Offset patch_size,
-                              std::span<const Index> triangles, Offset keep, MatchPrior prior);
+                              std::span<const Index> near, Offset sides, Offset keep, MatchPrior prior);
 
 }  // namespace hyperpart

@@ -46,13 +46,13 @@ Array<float> bound_flat_affinities(const Context& context, const Array<float>& c
 
 py::tuple bound_complete_faces(const Context& context, const Array<float>& source,
                                const Array<float>& target, const Array<Index>& patches,
-                               const Array<Index>& triangles, Offset keep, float noise,
+                               const Array<Index>& neighbours, Offset sides, Offset keep, float noise,
                                float stretch, float max_stretch) {
   const Points from = rows_of(source), to = rows_of(target);
-  const auto pins = span_of(patches), corners = span_of(triangles);
+  const auto pins = span_of(patches), near = span_of(neighbours);
   const Offset size = columns_of(patches);
   const CompletedFaces faces = without_gil([&] {
-    return complete_faces(context, from, to, pins, size, corners, keep,
+    return complete_faces(context, from, to, pins, size, near, sides, keep,
                           {noise, stretch, max_stretch});
   });
   return py::make_tuple(to_array(faces.evidence),

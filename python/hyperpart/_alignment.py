@@ -2,9 +2,9 @@
 
 A matched target point is an affine image of its source point plus a residual. Parallax moves
 points far along one direction and hardly at all across it, so the residual has two principal
-directions, each with its own variance. Along each it is either white or a Brownian field, in which
-near points move alike. The map and the variances are integrated out. Evidence is the log odds
-against unrelated sets, so matchings of different sizes compare fairly.
+directions, each with its own variance. Along each it is either white or a fractional Brownian field,
+in which near points move alike. The map and the variances are integrated out. Evidence is the
+log odds against unrelated sets, so matchings of different sizes compare fairly.
 """
 
 from dataclasses import dataclass
@@ -17,13 +17,15 @@ from hyperpart._points import nearest_neighbours
 from hyperpart._types import Array
 
 LEAST_PAIRS = 4  # any three pairs fit an affine map
-USUAL_STRETCH = 0.15  # (a − b) / (a + b), for a map's singular values a and b
+USUAL_STRETCH = 0.1  # (a − b) / (a + b), for a map's singular values a and b
+
+_LEAST_SPACING = 1e-4  # for near-duplicates: the search runs in float32
 
 # Chosen on CMU House and on synthetic scenes. Lengths are in units of the source's spacing.
 _LEAST_NOISE = 0.02
-_WHITE_PART = 0.1  # of the Brownian field
-_TAIL_FREEDOM = 6  # predictions keep a Student tail however many pairs support them
-_SAME_REGION_ODDS = 30  # favours a map under which both sets have one centre and size
+_WHITE_PART, _FIELD_PART, _SMOOTHNESS = 0.03, 10, 1.5  # the field's variogram
+_TAIL_FREEDOM = 8  # predictions keep a Student tail however many pairs support them
+_SAME_REGION_ODDS = 100  # favours a map under which both sets have one centre and size
 _MAP_RANGE = 60  # the volume of turns, log scales and shifts that the prior spreads over
 
 
@@ -44,14 +46,16 @@ class Alignment:
     def __init__(self, source: Array, target: Array, context: Context) -> None:
         self.source, self.target = source, target
         distances = np.hypot(*(source[:, None] - source).T)
-        self.spacing = float(np.median(np.partition(distances, 2, axis=1)[:, 2]))
+        self.spacing = max(np.median(np.partition(distances, 2, axis=1)[:, 2]), _LEAST_SPACING)
         identity = np.eye(len(source))
-        self._kernels = np.stack([identity, _WHITE_PART * identity - distances / self.spacing])
+        field = _WHITE_PART * identity - _FIELD_PART * (distances / self.spacing) ** _SMOOTHNESS
+        self._kernels = np.stack([identity, field])
+        self._climbed: set[tuple[bytes, bool]] = set()
         self._lifted = np.column_stack([np.ones(len(source)), source])
 
         # A chance hit is likelier where points crowd. The local estimate is noisy, so temper it.
         neighbours = nearest_neighbours(target, 6, context)
-        reach = np.sum((target - target[neighbours[:, -1]]) ** 2, axis=1)
+        reach = np.sum((target - target[neighbours[:, -1]]) ** 2, axis=1) + _LEAST_SPACING**2
         overall = len(target) / (4 * pi * np.sqrt(np.linalg.det(np.cov(target.T))))
         self.log_density = np.log(overall * (overall + neighbours.shape[1] / (pi * reach)) / 2) / 2
 
@@ -64,7 +68,7 @@ class Alignment:
         systems = np.zeros((2, m + 3, m + 3))
         systems[:, :m, :m] = self._kernels[:, rows[:, None], rows]
         systems[:, :m, m:], systems[:, m:, :m] = lifted, lifted.T
-        inverses = np.linalg.inv(systems)
+        inverses = np.array([np.linalg.inv(system) for system in systems])  # Ctrl-C comes between
         weights = inverses[:, :, :m] @ images
         (x, y), (a, b), (c, d) = weights[0, m:].tolist()
         area = a * d - b * c
@@ -105,7 +109,20 @@ class Alignment:
         targets = (m - 1) * log(n2) + lgamma(n2 - m + 1) - lgamma(n2 + 1)
         return sources + targets + (2 * log(n1) if m == n1 else 0)
 
-    def reassign(self, fit: Fit, complete: bool) -> Array:
+    def climb(self, fit: Fit, complete: bool) -> Fit:
+        """Reassign while the evidence grows, stopping on any path that was climbed before."""
+        while (key := (fit.partners.tobytes(), complete)) not in self._climbed:
+            self._climbed.add(key)
+            partners = self._reassign(fit, complete)
+            step = None if np.array_equal(partners, fit.partners) else self.fit(partners)
+            # Completing a matching may lose evidence at first, and win it back later.
+            filling = complete and fit.partners.min() < 0
+            if step is None or (step.evidence <= fit.evidence and not filling):
+                break
+            fit = step
+        return fit
+
+    def _reassign(self, fit: Fit, complete: bool) -> Array:
         """Predict each point from the other pairs, and return the likeliest one-to-one matching.
 
         Unless `complete`, a point that is likelier to have no partner gets −1.

@@ -6,6 +6,7 @@ rounded to a one-to-one matching and refined, and the one with the most evidence
 """
 
 from collections.abc import Iterator
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -17,19 +18,21 @@ from hyperpart._execution import Context, execution
 from hyperpart._points import ROUNDING, coordinates, nearest_neighbours, standardise
 from hyperpart._types import Array, checked_seed
 
-_MAX_POINTS = 2000  # refinement is cubic, and one step of it takes about a second here
+_MAX_POINTS = 2000  # refinement is cubic, and Ctrl-C waits for a matrix inverse of this size
 
 # Chosen on CMU House and on synthetic scenes.
-_PATCHES = 24, 100  # the fewest and most source triangles
+_PATCHES = 24  # source triangles in a round; rounds go on until the evidence is decisive
+_POINTS_PER_ROUND, _MAX_ROUNDS = 15, 8
 _SOURCE_NEIGHBOURS = 12  # with 6, triangles were too small to survive parallax
 _TARGET_TRIANGLES = 500_000
 _MAX_STRETCH = 0.4  # one direction scaled 2.3 times as much as the other
-_FIRST_NOISE = 0.03  # in units of the source's spacing
+_FIRST_NOISES = 0.03, 0.2  # for rounds in turn, in units of the source's spacing
 _FACES_PER_PATCH = 8
 _FACES = 128
-_BLOCKS = 10
+_BLOCKS = 12
 _HALF_WEIGHT = 3.0  # a face this many nats behind the best counts half
-_DECISIVE = 30.0  # nats
+_BLOCK_EDGE = 0.3  # the share of an eigenvector's peak above which a pair is in its block
+_DECISIVE, _HOPELESS = 30.0, -10.0  # nats
 
 
 def match_points(source: Any, target: Any, seed: int = 0, threads: int | None = None) -> Array:
@@ -110,80 +113,79 @@ def _inverse(partners: Array, size: int) -> Array:
 
 def _match(alignment: Alignment, context: Context, seed: int) -> Array:
     best: Fit | None = None
-    tried: set[tuple[bytes, bool]] = set()
-
-    def climb(fit: Fit, complete: bool) -> Fit:
-        while (key := (fit.partners.tobytes(), complete)) not in tried:
-            tried.add(key)
-            partners = alignment.reassign(fit, complete)
-            step = None if np.array_equal(partners, fit.partners) else alignment.fit(partners)
-            # Completing a matching may lose evidence at first, and win it back later.
-            filling = complete and fit.partners.min() < 0
-            if step is None or (step.evidence <= fit.evidence and not filling):
-                break
-            fit = step
-        return fit
-
-    for start in _starts(alignment, context, seed):
+    source_sides, target_sides = _triangle_reach(len(alignment.source), len(alignment.target))
+    patches = _patches(alignment.source, source_sides, context, np.random.default_rng(seed))
+    for first, noise in zip(range(0, len(patches), _PATCHES), cycle(_FIRST_NOISES)):
+        some = patches[first : first + _PATCHES]
+        faces = _strongest_faces(alignment, some, target_sides, noise, context)
+        for start in _starts(*faces, len(alignment.target), seed):
+            best = _improve(best, start, alignment)
         if best is not None and best.evidence > _DECISIVE:
-            if best.partners.min() >= 0:
-                break
-            if np.mean((start == best.partners)[start >= 0]) > 0.5:
-                continue
-        if (fit := alignment.fit(start)) is None:
-            continue
-        fits = [climb(fit, False)]
-        if best is None or fits[0].evidence > best.evidence - _DECISIVE:
-            fits.append(climb(fits[0], True))
-            fits.append(climb(fits[1], False))
-        best = max([best, *fits] if best else fits, key=lambda fit: fit.evidence)
-    # A few pairs fit by chance in any two sets.
-    if best is None or (best.evidence < 0 and np.mean(best.partners >= 0) <= 0.5):
+            break
+    # By chance, any two sets have a few pairs that fit well and many that fit badly.
+    if best is None or best.evidence < (_HOPELESS if np.mean(best.partners >= 0) > 0.5 else 0):
         return np.full(len(alignment.source), -1)
     return best.partners
 
 
-def _starts(alignment: Alignment, context: Context, seed: int) -> Iterator[Array]:
-    """Yield a partial matching for each leading block of W, and the block's strongest face."""
-    from scipy.sparse import csr_array
+def _triangle_reach(n1: int, n2: int) -> tuple[int, int]:
+    """Return how many neighbours of a point form triangles with it, in the source and target."""
+    # Near neighbours in a sparse source are distant ones in the target.
+    ratio = 1.5 * n2 / n1
+    sides = int(min(ratio * _SOURCE_NEIGHBOURS, (2 * _TARGET_TRIANGLES / n2) ** 0.5))
+    if sides >= n2 - 1:
+        return _SOURCE_NEIGHBOURS, n2 - 1
+    return max(round(sides / ratio), 3), sides
 
-    n1, n2 = len(alignment.source), len(alignment.target)
-    evidence, faces = _strongest_faces(alignment, context, seed)
+
+def _improve(best: Fit | None, start: Array, alignment: Alignment) -> Fit | None:
+    """Refine `start`, unless it has nothing to add, and return it or `best`."""
+    if (fit := alignment.fit(start)) is None:
+        return best
+    if best is not None and best.evidence > _DECISIVE:
+        repeated = np.mean((start == best.partners)[start >= 0]) > 0.5
+        if repeated or fit.evidence < 0:
+            return best
+    fits = [alignment.climb(fit, complete=False)]
+    if best is None or fits[0].evidence > best.evidence - _DECISIVE:
+        fits.append(alignment.climb(fits[0], complete=True))
+        fits.append(alignment.climb(fits[1], complete=False))
+    return max([best, *fits] if best else fits, key=lambda fit: fit.evidence)
+
+
+def _starts(evidence: Array, faces: Array, n2: int, seed: int) -> Iterator[Array]:
+    """Yield a partial matching for each leading block of W, then the strongest faces."""
     if not len(faces):
         return
-    weights = 1 / (1 + (evidence[0] - evidence) / _HALF_WEIGHT)
     face, point = np.nonzero(faces >= 0)
     pairs, node = np.unique(point * n2 + faces[face, point], return_inverse=True)
-    unfolding = csr_array((weights[face], (node, face)))
+    unfolding = np.zeros((len(pairs), len(faces)))
+    unfolding[node, face] = 1 / (1 + (evidence[0] - evidence[face]) / _HALF_WEIGHT)
 
     # W = Â Âᵀ has the eigenvalues of the far smaller Âᵀ Â, and Â maps the vectors across.
-    gram = (unfolding.T @ unfolding).toarray()
-    values, vectors = leading_eigenpairs(gram, min(_BLOCKS, len(gram)), seed)
-    for vector in vectors.T[values > ROUNDING * values[0]]:
-        block = unfolding @ vector
-        block /= block[np.abs(block).argmax()]
-        gains = np.zeros(n1 * n2)
-        gains[pairs] = block - 0.3
-        yield assignment(gains.reshape(n1, n2))
+    values, vectors = leading_eigenpairs(unfolding.T @ unfolding, min(_BLOCKS, len(faces)), seed)
+    for block in (unfolding @ vectors).T[values > ROUNDING * values[0]]:
+        gains = np.zeros(faces.shape[1] * n2)
+        gains[pairs] = block / block[np.abs(block).argmax()] - _BLOCK_EDGE
+        yield assignment(gains.reshape(-1, n2))
+    # With few points, one face can be right where no others agree with it.
     yield from faces[:_BLOCKS]
 
 
-def _strongest_faces(alignment: Alignment, context: Context, seed: int) -> tuple[Array, Array]:
+def _strongest_faces(
+    alignment: Alignment, patches: Array, sides: int, noise: float, context: Context
+) -> tuple[Array, Array]:
     """Return faces' evidence, descending, and each one's completions as a partial matching."""
     source, target = alignment.source, alignment.target
-    patches = _patches(source, context, np.random.default_rng(seed))
-    # Near neighbours in a sparse source are distant ones in the target.
-    wanted = 1.5 * _SOURCE_NEIGHBOURS * len(target) / len(source)
-    affordable = (2 * _TARGET_TRIANGLES / len(target)) ** 0.5
-    triangles, _ = _triangles(target, int(min(wanted, affordable)), context)
     evidence, partners = kernels.complete_faces(
         context,
         source.astype(np.float32),
         np.column_stack([target, alignment.log_density]).astype(np.float32),
         patches,
-        triangles,
+        nearest_neighbours(target, 4 * sides, context),
+        sides,
         _FACES_PER_PATCH,
-        _FIRST_NOISE * alignment.spacing,
+        noise * alignment.spacing,
         USUAL_STRETCH,
         _MAX_STRETCH,
     )
@@ -194,25 +196,21 @@ def _strongest_faces(alignment: Alignment, context: Context, seed: int) -> tuple
     return evidence[kept].astype(np.float64), faces
 
 
-def _triangles(points: Array, neighbours: int, context: Context) -> tuple[Array, Array]:
-    """Join each point to each two of its neighbours, anticlockwise, and say how fat each is."""
-    near = nearest_neighbours(points, neighbours, context)
-    sides = (points[near] - points[:, None]) @ np.array([1, 1j])
+def _patches(source: Array, neighbours: int, context: Context, rng: np.random.Generator) -> Array:
+    """Draw fat, anticlockwise triangles of near points, each followed by the points around it."""
+    near = nearest_neighbours(source, neighbours, context)
+    sides = (source[near] - source[:, None]) @ np.array([1, 1j])
     areas = (sides.conj()[:, :, None] * sides[:, None]).imag
     corner, first, second = np.nonzero(areas > ROUNDING)
     u, v = sides[corner, first], sides[corner, second]
     fatness = areas[corner, first, second] / (abs(u) ** 2 + abs(v) ** 2 + abs(u - v) ** 2)
-    corners = corner.astype(np.int32), near[corner, first], near[corner, second]
-    return np.column_stack(corners), fatness
+    triangles = np.column_stack([corner, near[corner, first], near[corner, second]])
 
-
-def _patches(source: Array, context: Context, rng: np.random.Generator) -> Array:
-    """Draw fat triangles, each followed by the points nearest to it."""
-    triangles, fatness = _triangles(source, _SOURCE_NEIGHBOURS, context)
     codes = np.sort(triangles, axis=1) @ len(source) ** np.arange(3)
     distinct = np.unique(codes, return_index=True)[1]
     order = np.argsort(-fatness[distinct] * rng.uniform(0.5, 1, len(distinct)))
-    triangles = triangles[distinct[order[: np.clip(len(source) // 2, *_PATCHES)]]]
+    rounds = min(len(source) // _POINTS_PER_ROUND + 1, _MAX_ROUNDS)
+    triangles = triangles[distinct[order[: rounds * _PATCHES]]]
     distances = np.linalg.norm(source[triangles].mean(axis=1)[:, None] - source, axis=2)
     np.put_along_axis(distances, triangles, np.array([-3, -2, -1]), axis=1)
     return np.argsort(distances, axis=1)[:, : kernels.max_patch].astype(np.int32)
