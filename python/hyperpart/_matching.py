@@ -23,7 +23,8 @@ _MAX_POINTS = 2000  # refinement is cubic, and Ctrl-C waits for a matrix inverse
 # Chosen on CMU House and on synthetic scenes.
 _PATCHES = 24  # source triangles in a round; rounds go on until the evidence is decisive
 _POINTS_PER_ROUND, _MAX_ROUNDS = 15, 8
-_SOURCE_NEIGHBOURS = 12  # with 6, triangles were too small to survive parallax
+_SOURCE_NEIGHBOURS = 12, 48  # 6 were too near to survive parallax; more are for points in rows
+_SLIVER = 0.1  # twice the area over the squared sides; an equilateral triangle has 0.29
 _TARGET_TRIANGLES = 500_000
 _MAX_STRETCH = 0.4  # one direction scaled 2.3 times as much as the other
 _FIRST_NOISES = 0.03, 0.2  # for rounds in turn, in units of the source's spacing
@@ -113,8 +114,17 @@ def _inverse(partners: Array, size: int) -> Array:
 
 def _match(alignment: Alignment, context: Context, seed: int) -> Array:
     best: Fit | None = None
-    source_sides, target_sides = _triangle_reach(len(alignment.source), len(alignment.target))
-    patches = _patches(alignment.source, source_sides, context, np.random.default_rng(seed))
+    rng = np.random.default_rng(seed)
+    for neighbours in _SOURCE_NEIGHBOURS:
+        source_sides, target_sides = _triangle_reach(alignment, neighbours)
+        patches, fatness = _patches(alignment.source, source_sides, context, rng)
+        if fatness > _SLIVER:
+            break
+    if not len(patches):
+        raise ValueError(
+            "every point is collinear with its neighbours, so there are no triangles to compare; "
+            "keep fewer points along each line"
+        )
     for first, noise in zip(range(0, len(patches), _PATCHES), cycle(_FIRST_NOISES)):
         some = patches[first : first + _PATCHES]
         faces = _strongest_faces(alignment, some, target_sides, noise, context)
@@ -128,13 +138,14 @@ def _match(alignment: Alignment, context: Context, seed: int) -> Array:
     return best.partners
 
 
-def _triangle_reach(n1: int, n2: int) -> tuple[int, int]:
+def _triangle_reach(alignment: Alignment, neighbours: int) -> tuple[int, int]:
     """Return how many neighbours of a point form triangles with it, in the source and target."""
+    n1, n2 = len(alignment.source), len(alignment.target)
     # Near neighbours in a sparse source are distant ones in the target.
     ratio = 1.5 * n2 / n1
-    sides = int(min(ratio * _SOURCE_NEIGHBOURS, (2 * _TARGET_TRIANGLES / n2) ** 0.5))
+    sides = int(min(ratio * neighbours, (2 * _TARGET_TRIANGLES / n2) ** 0.5))
     if sides >= n2 - 1:
-        return _SOURCE_NEIGHBOURS, n2 - 1
+        return neighbours, n2 - 1
     return max(round(sides / ratio), 3), sides
 
 
@@ -196,8 +207,11 @@ def _strongest_faces(
     return evidence[kept].astype(np.float64), faces
 
 
-def _patches(source: Array, neighbours: int, context: Context, rng: np.random.Generator) -> Array:
-    """Draw fat, anticlockwise triangles of near points, each followed by the points around it."""
+def _patches(source: Array, neighbours: int, context: Context, rng: np.random.Generator) -> tuple[Array, float]:
+    """Draw fat, anticlockwise triangles of near points, each followed by the points around it.
+
+    Also returns the greatest fatness.
+    """
     near = nearest_neighbours(source, neighbours, context)
     sides = (source[near] - source[:, None]) @ np.array([1, 1j])
     areas = (sides.conj()[:, :, None] * sides[:, None]).imag
@@ -213,4 +227,5 @@ def _patches(source: Array, neighbours: int, context: Context, rng: np.random.Ge
     triangles = triangles[distinct[order[: rounds * _PATCHES]]]
     distances = np.linalg.norm(source[triangles].mean(axis=1)[:, None] - source, axis=2)
     np.put_along_axis(distances, triangles, np.array([-3, -2, -1]), axis=1)
-    return np.argsort(distances, axis=1)[:, : kernels.max_patch].astype(np.int32)
+    patches = np.argsort(distances, axis=1)[:, : kernels.max_patch]
+    return patches.astype(np.int32), fatness.max(initial=0)

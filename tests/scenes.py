@@ -1,0 +1,75 @@
+"""Seeded point sets with known answers, for the tests and benchmarks."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+
+def flats(sizes, dim, d, noise, seed=0):
+    """Points near random flats that cross, their labels, and each one's nearest true flat."""
+    rng = np.random.default_rng(seed)
+    frames = [(rng.normal(0, 0.1, d), np.linalg.qr(rng.normal(size=(d, dim)))[0]) for _ in sizes]
+    parts = [
+        origin + rng.uniform(-1, 1, (size, dim)) @ axes.T
+        for size, (origin, axes) in zip(sizes, frames, strict=True)
+    ]
+    points = np.concatenate(parts) + rng.normal(0, noise, (sum(sizes), d))
+    offsets = [(points - origin) @ (np.eye(d) - axes @ axes.T) for origin, axes in frames]
+    nearest = np.linalg.norm(offsets, axis=2).argmin(axis=0)
+    return points, np.repeat(range(len(sizes)), sizes), nearest
+
+
+def _film(bodies, rng):
+    """Tracks and labels of bodies (points, frames, 3), seen in perspective with tracking noise."""
+    space = np.concatenate(bodies)
+    tracks = space[..., :2] / (1 + space[..., 2:] / 1500)
+    labels = np.repeat(range(len(bodies)), [len(body) for body in bodies])
+    return tracks + rng.normal(0, 0.5, tracks.shape), labels
+
+
+def free_bodies(k, seed=0):
+    """A large background and k - 1 overlapping boxes, each turning and moving on its own."""
+    rng = np.random.default_rng(seed)
+    time = np.linspace(0, 1, 25)[:, None]
+    bodies = []
+    for size, scale in [(200, 4), *((rng.integers(20, 100), 1) for _ in range(k - 1))]:
+        shape = rng.uniform(-1, 1, (size, 3)) * rng.uniform(20, 70, 3) * scale
+        turns = Rotation.from_rotvec(time * rng.normal(0, 0.25, 3) + time**2 * rng.normal(0, 0.1, 3))
+        path = rng.uniform(-100, 100, 3) + time * rng.normal(0, 30, 3)
+        bodies.append(np.einsum("fab,nb->nfa", turns.as_matrix(), shape) + path)
+    return _film(bodies, rng)
+
+
+def jointed_arm(k, seed=0):
+    """A chain of k boxes, each swinging on a hinge at the end of the last."""
+    rng = np.random.default_rng(seed)
+    time = np.linspace(0, 1, 25)[:, None]
+    bodies, joint, turns = [], np.zeros((len(time), 3)), np.eye(3)
+    for _ in range(k):
+        hinge = rng.normal(size=3)
+        swing = rng.uniform(0.3, 0.8) * np.sin(time * rng.uniform(1, 4) + rng.uniform(0, 6))
+        turns = turns @ Rotation.from_rotvec(swing * hinge / np.linalg.norm(hinge)).as_matrix()
+        shape = rng.uniform([0, -25, -25], [120, 25, 25], (rng.integers(20, 100), 3))
+        bodies.append(np.einsum("fab,nb->nfa", turns, shape) + joint)
+        joint = joint + turns @ [120, 0, 0]
+    return _film(bodies, rng)
+
+
+def turn(angle):
+    return np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+
+
+def disguise(points, rng, stretch=1.0):
+    """Shuffle, turn, stretch, rescale and shift points. Also returns where each one went."""
+    order = rng.permutation(len(points))
+    first, second = rng.uniform(0, 2 * np.pi, 2)
+    linear = turn(first) @ np.diag([stretch, 1]) @ turn(second) * rng.uniform(0.5, 2)
+    return points[order] @ linear + rng.normal(0, 100, 2), np.argsort(order)
+
+
+def two_views(shared, only_source=0, only_target=0, noise=0.002, stretch=1.0, seed=0):
+    """A source and a target in the unit square, and each source point's partner or -1."""
+    rng = np.random.default_rng(seed)
+    source = rng.random((shared + only_source, 2))
+    seen = source[:shared] + rng.normal(0, noise, (shared, 2))
+    target, places = disguise(np.vstack([seen, rng.random((only_target, 2))]), rng, stretch)
+    return source, target, np.r_[places[:shared], np.full(only_source, -1)]
