@@ -32,7 +32,9 @@ def ssc_graph(tracks):
     for i, point in enumerate(points):
         others = np.delete(np.arange(len(points)), i)
         penalty = SSC_PENALTY / len(point)
-        fit = lars_path(points[others].T, point, alpha_min=penalty, method="lasso", return_path=False)
+        fit = lars_path(
+            points[others].T, point, alpha_min=penalty, method="lasso", return_path=False
+        )
         sizes = np.abs(fit[2])
         order = np.argsort(-sizes)
         kept = order[: np.searchsorted(sizes[order].cumsum(), SSC_KEPT * sizes.sum()) + 1]

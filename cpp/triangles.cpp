@@ -188,7 +188,8 @@ class PatchSearch {
 
 CompletedFaces complete_faces(const Context& context, Points source, Points target,
                               std::span<const Index> patches, Offset patch_size,
-                              std::span<const Index> near, Offset sides, Offset keep, MatchPrior prior) {
+                              std::span<const Index> near, Offset sides, Offset keep,
+                              MatchPrior prior) {
   expect(source.dims == 2 && target.dims == 3, "the source needs 2 columns and the target 3");
   expect(target.count <= std::numeric_limits<Index>::max(), "the target has too many points");
   expect(patch_size >= 3 && patch_size <= kMaxPatch, "a patch holds 3 to 20 points");

@@ -30,6 +30,7 @@ struct CompletedFaces {
 // neighbours, is completed among all of them, and keeps its `keep` best faces.
 CompletedFaces complete_faces(const Context& context, Points source, Points target,
                               std::span<const Index> patches, Offset patch_size,
-                              std::span<const Index> near, Offset sides, Offset keep, MatchPrior prior);
+                              std::span<const Index> near, Offset sides, Offset keep,
+                              MatchPrior prior);
 
 }  // namespace hyperpart

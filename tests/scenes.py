@@ -33,7 +33,9 @@ def free_bodies(k, seed=0):
     bodies = []
     for size, scale in [(200, 4), *((rng.integers(20, 100), 1) for _ in range(k - 1))]:
         shape = rng.uniform(-1, 1, (size, 3)) * rng.uniform(20, 70, 3) * scale
-        turns = Rotation.from_rotvec(time * rng.normal(0, 0.25, 3) + time**2 * rng.normal(0, 0.1, 3))
+        turns = Rotation.from_rotvec(
+            time * rng.normal(0, 0.25, 3) + time**2 * rng.normal(0, 0.1, 3)
+        )
         path = rng.uniform(-100, 100, 3) + time * rng.normal(0, 30, 3)
         bodies.append(np.einsum("fab,nb->nfa", turns.as_matrix(), shape) + path)
     return _film(bodies, rng)

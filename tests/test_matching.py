@@ -74,7 +74,7 @@ GOOD = two_views(12)[0]
 @pytest.mark.parametrize(
     ("points", "message"),
     [
-        (np.where(GOOD == GOOD[7, 1], np.inf, GOOD), r"{}\[7, 1\] is NaN, infinite"),
+        (np.where(GOOD[7, 1] == GOOD, np.inf, GOOD), r"{}\[7, 1\] is NaN, infinite"),
         (GOOD.T, r"transpose, {}\.T"),
         (np.c_[GOOD, GOOD], r"{} must have shape \(n, 2\)"),
         (GOOD[:3], "{} has too few points"),
@@ -99,7 +99,9 @@ def test_rows_too_dense_for_triangles_are_refused():
 def complete_faces(source, target, patches, near, sides):
     source, target = np.float32(source), np.float32(np.c_[target, np.zeros(len(target))])
     patches, near = np.int32(patches), np.int32(near)
-    return kernels.complete_faces(Context(), source, target, patches, near, sides, 3, 0.01, 0.1, 0.4)
+    return kernels.complete_faces(
+        Context(), source, target, patches, near, sides, 3, 0.01, 0.1, 0.4
+    )
 
 
 def test_the_best_face_is_completed_by_the_true_pairs(instruction_set):

@@ -55,7 +55,7 @@ GOOD = free_bodies(2)[0]
 @pytest.mark.parametrize(
     ("tracks", "message"),
     [
-        (np.where(GOOD == GOOD[7, 3, 1], np.nan, GOOD), r"tracks\[7, 3, 1\] is NaN"),
+        (np.where(GOOD[7, 3, 1] == GOOD, np.nan, GOOD), r"tracks\[7, 3, 1\] is NaN"),
         (GOOD.transpose(1, 0, 2), r"looks like \(frames, points, 2\)"),
         (GOOD.T, "x and y come last"),
         (GOOD.reshape(len(GOOD), -1), r"shape \(points, frames, 2\)"),

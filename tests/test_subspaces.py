@@ -105,7 +105,7 @@ GOOD = flats([20] * 2, 1, 3, 0.01)[0]
 @pytest.mark.parametrize(
     ("points", "k", "dim", "error", "message"),
     [
-        (np.where(GOOD == GOOD[7, 1], np.nan, GOOD), 2, 1, ValueError, r"points\[7, 1\] is NaN"),
+        (np.where(GOOD[7, 1] == GOOD, np.nan, GOOD), 2, 1, ValueError, r"points\[7, 1\] is NaN"),
         (np.ma.masked_equal(GOOD, GOOD[7, 1]), 2, 1, ValueError, r"points\[7, 1\] .* masked"),
         (GOOD.T, 2, 1, ValueError, "transpose"),
         (GOOD[:5], 2, 1, ValueError, "too few points"),
@@ -162,9 +162,13 @@ def test_shares_match_gaussian_densities(instruction_set):
     points, means = rng.normal(size=(37, 3)), rng.normal(size=(2, 1, 3))
     axes = np.eye(3) + rng.normal(0, 0.2, (2, 3, 3))
     whiteners = np.concatenate([-means @ axes, axes], axis=1)
-    shares, moments = kernels.share_points(Context(), points, whiteners, -np.log(np.linalg.det(axes)))
+    shares, moments = kernels.share_points(
+        Context(), points, whiteners, -np.log(np.linalg.det(axes))
+    )
     covariances = np.linalg.inv(axes @ axes.transpose(0, 2, 1))
-    densities = np.transpose([multivariate_normal(means[c, 0], covariances[c]).pdf(points) for c in (0, 1)])
+    densities = np.transpose(
+        [multivariate_normal(means[c, 0], covariances[c]).pdf(points) for c in (0, 1)]
+    )
     np.testing.assert_allclose(shares, densities / densities.sum(axis=1, keepdims=True))
     lifted = np.c_[np.ones(37), points]
     np.testing.assert_allclose(moments, np.einsum("ic,ia,ib->cab", shares, lifted, lifted))

@@ -46,8 +46,8 @@ Array<float> bound_flat_affinities(const Context& context, const Array<float>& c
 
 py::tuple bound_complete_faces(const Context& context, const Array<float>& source,
                                const Array<float>& target, const Array<Index>& patches,
-                               const Array<Index>& neighbours, Offset sides, Offset keep, float noise,
-                               float stretch, float max_stretch) {
+                               const Array<Index>& neighbours, Offset sides, Offset keep,
+                               float noise, float stretch, float max_stretch) {
   const Points from = rows_of(source), to = rows_of(target);
   const auto pins = span_of(patches), near = span_of(neighbours);
   const Offset size = columns_of(patches);

@@ -2,7 +2,7 @@
 
 A matched target point is an affine image of its source point plus a residual. Parallax moves
 points far along one direction and hardly at all across it, so the residual has two principal
-directions, each with its own variance. Along each it is either white or a fractional Brownian field,
+directions, each with its own variance. Along each it is white or a fractional Brownian field,
 in which near points move alike. The map and the variances are integrated out. Evidence is the
 log odds against unrelated sets, so matchings of different sizes compare fairly.
 """

@@ -207,7 +207,9 @@ def _strongest_faces(
     return evidence[kept].astype(np.float64), faces
 
 
-def _patches(source: Array, neighbours: int, context: Context, rng: np.random.Generator) -> tuple[Array, float]:
+def _patches(
+    source: Array, neighbours: int, context: Context, rng: np.random.Generator
+) -> tuple[Array, float]:
     """Draw fat, anticlockwise triangles of near points, each followed by the points around it.
 
     Also returns the greatest fatness.

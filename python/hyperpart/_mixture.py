@@ -22,6 +22,24 @@ class Mixture:
     moments: Array  # (clusters, d + 1, d + 1)
     misfit: float  # the variance along the worst direction off the flats
 
+    @property
+    def labels(self) -> Array:
+        return self.shares.argmax(axis=1)
+
+    def cost(self, floor: float, label_cost: float) -> float:
+        """Return the code length per point, less what overlapping clusters save."""
+        saved = -np.vdot(self.shares, np.log(self.shares + 1e-300))
+        return float(code_lengths(self.moments, floor, label_cost).sum() - saved) / len(self.shares)
+
+    def residuals(self, points: Array, dim: int) -> Array:
+        """Return each point's distance from its cluster's flat."""
+        _, means, covariances = _gaussians(self.moments)
+        distances, labels = np.empty(len(points)), self.labels
+        for label, axes in enumerate(np.linalg.eigh(covariances)[1]):
+            offsets = points[labels == label] - means[label]
+            distances[labels == label] = np.linalg.norm(offsets @ axes[:, :-dim], axis=1)
+        return distances
+
 
 def _gaussians(moments: Array) -> tuple[Array, Array, Array]:
     sizes = moments[:, 0, 0]

@@ -9,8 +9,9 @@ from hyperpart._subspaces import Recipe, cluster_flats
 from hyperpart._types import Array
 
 # Perspective bends a large background, so the likelihood alone would rather split it than find a
-# small mover. Each term resists that. Chosen on every third Hopkins 155 sequence.
-_RECIPE = Recipe(reaches=(1,), floor=2.0, label_cost=1.5, cut_cost=0.3)
+# small mover. Each term resists that. Chosen on every third Hopkins 155 sequence and on
+# synthetic scenes.
+_RECIPE = Recipe(reaches=(1,), floor=2.0, label_cost=2.0, cut_cost=1.0)
 
 
 def segment_motion(tracks: Any, k: int, seed: int = 0, threads: int | None = None) -> Array:

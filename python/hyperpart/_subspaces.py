@@ -24,6 +24,7 @@ _LEAST_FACES = 1024  # 600 tripled the error
 _FACES_PER_CLUSTER = 128
 _SCALE_RANK = 20  # the face that sets a point's scale; 50 doubled the spectral step's error
 _EARLY_STEPS, _LATE_STEPS = 6, 25  # of EM, before and after merging
+_MERGE_EAGERNESS = 0.8, 1.6  # to join large groups: low suits jointed bodies, high backgrounds
 _LEAST_CUT = 0.01  # smaller normalised cuts count as equally clean
 
 _SAMPLE = 1500  # points in the spectral step; the rest join by EM
@@ -38,7 +39,7 @@ class Recipe:
     # Small faces stay in one flat, and large ones are tilted less by noise.
     reaches: tuple[int, ...] = (1, 3, 9)
     floor: float = 0.1  # variance that earns nothing, as a multiple of the flats' misfit
-    label_cost: float = 1.0  # the weight of the labels' entropy
+    label_cost: float = 1.2  # of the labels' entropy; at 1, halving an evenly filled flat pays
     cut_cost: float = 0.0  # the weight of the log of W's normalised cut
 
 
@@ -88,7 +89,7 @@ def cluster_flats(
     """Label checked points, using the largest of `dims` that leaves room for several flats."""
     k, seed = whole_number(k, "k", 1), checked_seed(seed)
     with execution(threads) as context:
-        context.require(32.0 * (points.size + k * len(points)), "clustering these points")
+        context.require(32.0 * points.size, "clustering these points")
         distinct, rows = standardise(points)
         needed = k * (dims[-1] + 2)
         if len(distinct) < (needed if k > 1 else 1):
@@ -125,11 +126,42 @@ def _principal_components(points: Array, count: int, seed: int) -> Array:
 
 def _label(points: Array, k: int, dim: int, recipe: Recipe, context: Context, seed: int) -> Array:
     rng = np.random.default_rng(seed)
-    size = max(_SAMPLE, 10 * k * (dim + 2))
-    sample = points if len(points) <= size else points[rng.choice(len(points), size, replace=False)]
+    size = min(len(points), max(_SAMPLE, 10 * k * (dim + 2)))
     faces = max(_LEAST_FACES, _FACES_PER_CLUSTER * k)
-    context.require(24.0 * len(sample) * (len(sample) + faces), f"clustering into {k} flats")
+    context.require(24.0 * (size * (size + faces) + k * len(points)), f"clustering into {k} flats")
 
+    def search(sample: Array) -> tuple[_mixture.Mixture, float]:
+        return _search(sample, k, dim, faces, recipe, context, seed)
+
+    if size == len(points):
+        return _all_used(search(points)[0].labels, points, k)
+
+    # A uniform sample can miss a small flat, so a second one takes in the worst-fitted points.
+    chosen = rng.permutation(len(points))[:size]
+    first, floor = search(points[chosen])
+    first = _mixture.fit(points, first.moments, dim, _EARLY_STEPS, context)
+    worst = np.argpartition(-first.residuals(points, dim), size // 10)[: size // 10]
+    second, _ = search(points[np.union1d(chosen, worst)])
+    fits = [_mixture.fit(points, fit.moments, dim, _LATE_STEPS, context) for fit in (first, second)]
+    best = min(fits, key=lambda fit: (-len(fit.moments), fit.cost(floor, recipe.label_cost)))
+    return _all_used(best.labels, points, k)
+
+
+def _all_used(labels: Array, points: Array, k: int) -> Array:
+    """Where the data hold fewer than k flats, halve the largest cluster until there are k."""
+    for unused in np.flatnonzero(np.bincount(labels, minlength=k) == 0):
+        members = np.flatnonzero(labels == np.bincount(labels).argmax())
+        spread = points[members] - points[members].mean(axis=0)
+        order = np.argsort(spread @ spread[np.linalg.norm(spread, axis=1).argmax()])
+        labels[members[order[: len(order) // 2]]] = unused
+    return labels
+
+
+def _search(
+    sample: Array, k: int, dim: int, faces: int, recipe: Recipe, context: Context, seed: int
+) -> tuple[_mixture.Mixture, float]:
+    """Return the best refined spectral partition, and the variance floor that judged it."""
+    rng = np.random.default_rng(seed)
     starts = []
     for reach in recipe.reaches:
         affinities = _affinities(sample, dim, faces, reach * (2 * dim + 6), context, rng)
@@ -142,17 +174,17 @@ def _label(points: Array, k: int, dim: int, recipe: Recipe, context: Context, se
     floor = recipe.floor * min(start.misfit for start in starts)
 
     def cost(fit: _mixture.Mixture) -> tuple[int, float]:
-        length = _mixture.code_lengths(fit.moments, floor, recipe.label_cost).sum()
-        length += np.vdot(fit.shares, np.log(fit.shares + ROUNDING))
-        cut = _normalised_cut(affinities, fit.shares)
-        return -len(fit.moments), length / len(sample) + recipe.cut_cost * np.log(cut + _LEAST_CUT)
+        cut = recipe.cut_cost * np.log(_normalised_cut(affinities, fit.shares) + _LEAST_CUT)
+        return -len(fit.moments), fit.cost(floor, recipe.label_cost) + cut
 
-    merged = (_mixture.merge(start.moments, k, floor, recipe.label_cost) for start in starts)
-    fits = (_mixture.fit(sample, moments, dim, _LATE_STEPS, context) for moments in merged)
-    best = min(fits, key=cost)
-    if sample is not points:
-        best = _mixture.fit(points, best.moments, dim, _LATE_STEPS, context)
-    return best.shares.argmax(axis=1)
+    merged = (
+        _mixture.merge(start.moments, k, floor, recipe.label_cost * eagerness)
+        for start in starts
+        for eagerness in _MERGE_EAGERNESS
+    )
+    distinct = {moments.tobytes(): moments for moments in merged}.values()
+    fits = (_mixture.fit(sample, moments, dim, _LATE_STEPS, context) for moments in distinct)
+    return min(fits, key=cost), floor
 
 
 def _affinities(
