@@ -168,11 +168,52 @@ struct EdgeUpdate {
   }
 };
 
+// The models draw an edge's members independently, so they also expect edges that hold a node
+// twice. On dense input their absence would read as structure, so they are filled in: copies of a
+// sample of the edges, with one pin doubled, at the weight that chance would give them.
+Edges as_observed(const Context& context, const Edges& edges, double worth) {
+  constexpr Offset kCopiesPerNode = 32;
+  const Offset n = edges.nodes, m = edges.order;
+  const bool dense = m > 1 && m * m <= 2 * n && 1e4 * worth * edges.pins.size() > std::pow(n, 3);
+  if (!dense && std::abs(worth - 1) < 0.01) return edges;
+  const Offset copies = dense ? std::min(edges.count, kCopiesPerNode * n) : 0;
+  Edges all = edges;
+  all.count += copies;
+  all.weights = Buffer<double>(context, all.count);
+  parallel_for(context, edges.count, kGrain, [&](Chunk c) {
+    for (Offset e = c.begin; e < c.end; ++e) all.weights[e] = worth * edges.weight(e);
+  });
+  if (!dense) return all;
+
+  all.pins = Buffer<Index>(context, all.count * m);
+  std::ranges::copy(edges.pins, all.pins.begin());
+  std::vector<Offset> doubled(n);
+  Random random(0);
+  for (Offset e = edges.count; e < all.count; ++e) {
+    Index* copy = &all.pins[e * m];
+    std::ranges::copy(edges[random.below(edges.count)], copy);
+    random.shuffle(copy, m);
+    ++doubled[copy[1] = copy[0]];
+  }
+  const Buffer<double> degree = degrees(context, edges);
+  const double volume = std::accumulate(degree.begin(), degree.end(), 0.0);
+  for (Offset e = edges.count; e < all.count; ++e) {
+    const Index i = all.pins[e * m];
+    all.weights[e] =
+        worth * (m - 1) / 2 * degree[i] * degree[i] / (volume - volume * m / (2 * n)) / doubled[i];
+  }
+  return all;
+}
+
 }  // namespace
 
-Beliefs::Beliefs(const Context& context, const Edges& edges, std::span<const Index> labels, Index k,
-                 int table_size, float trust)
-    : edges_(edges), k_(k), table_size_(table_size), layout_{whole_lanes(Offset(k) + 1)} {
+Beliefs::Beliefs(const Context& context, const Edges& given, double worth,
+                 std::span<const Index> labels, Index k, int table_size, float trust)
+    : edges_(as_observed(context, given, worth)),
+      k_(k),
+      table_size_(table_size),
+      layout_{whole_lanes(Offset(k) + 1)} {
+  const Edges& edges = edges_;
   expect_labels(labels, edges.nodes, k);
   expect(k <= kMaxBeliefClusters && table_size <= kMaxTableSize && edges.pins.size() <= kMaxEdges,
          "too many clusters or pins for belief propagation");
@@ -242,6 +283,7 @@ Beliefs::Sweep Beliefs::sweep_with(const Context& context, Vectors vectors, cons
       if (std::ssize(update.pins) < size * width)
         update.pins.resize(size * width), update.scratch.resize(size * width);
       std::int16_t* messages = &messages_[first * width];
+      double agreements = 1;
       for (Offset j = 0; j < size; ++j) {
         __builtin_prefetch(&totals_[edges_.pins[std::min(last_pin, first + j + 16)] * width]);
         const float* all = &totals_[edges_.pins[first + j] * width];
@@ -250,7 +292,15 @@ Beliefs::Sweep Beliefs::sweep_with(const Context& context, Vectors vectors, cons
           belief[v] =
               load(all + v * kLanes) - weight * load_message(messages + j * width + v * kLanes);
         normalise(belief, vectors, false);
-        for (int v = 0; v < vectors; ++v) store(update.at(update.pins, j, v), belief[v]);
+        Lanes agreement = {};
+        for (int v = 0; v < vectors; ++v) {
+          store(update.at(update.pins, j, v), belief[v]);
+          agreement += belief[v] * exp2(load_message(messages + j * width + v * kLanes));
+        }
+        // Bethe's estimate counts each pin in its node and in its edge, so once is taken off.
+        agreements *= total(agreement);
+        if (j % 16 == 15 || j + 1 == size)
+          evidence -= weight * std::log2(std::exchange(agreements, 1));
       }
       if (size <= table_size_) {
         const Offset table = layout_.tables() + table_starts_[size],
@@ -274,7 +324,7 @@ Beliefs::Sweep Beliefs::sweep_with(const Context& context, Vectors vectors, cons
     sums[length] += evidence;
   };
   Sweep result{sum_over_edges(context, edges_, length + 1, update_edges), 0, 0};
-  result.evidence = result.counts[length];
+  result.evidence = result.counts[length] + node_evidence_;
   result.counts.shrink(length);
   for (Offset i = 0; i < layout_.shares(); ++i) result.counts[i] *= model[i];
   for (Offset i = layout_.tables(); i < length; ++i) result.counts[i] *= model[i];
@@ -364,7 +414,8 @@ void Beliefs::settle_nodes(const Context& context, Vectors vectors, const float*
     }
   }
   std::copy_n(sums.begin(), 2 * width, &sweep.counts[layout_.prior()]);
-  sweep.evidence += sums[3 * width];
+  node_evidence_ = sums[3 * width];
+  for (int a = 0; a < k_; ++a) node_evidence_ += field[a] * sums[width + a];
   sweep.change = sums[3 * width + 1] / n;
 }
 

@@ -26,14 +26,16 @@ struct ModelLayout {
 
 class Beliefs {
  public:
-  // Each node starts out giving its label the probability `trust`, beyond chance.
-  Beliefs(const Context& context, const Edges& edges, std::span<const Index> labels, Index k,
-          int table_size, float trust);
+  // Weight 1 counts as `worth` observations. Each node starts out giving its label the probability
+  // `trust`, beyond chance.
+  Beliefs(const Context& context, const Edges& edges, double worth, std::span<const Index> labels,
+          Index k, int table_size, float trust);
 
   struct Sweep {
     Buffer<double> counts;
-    double evidence;  // Bethe's estimate of the log-likelihood over chance, in nats
-    double change;    // the mean total variation of a node's marginal
+    double
+        evidence;   // Bethe's estimate of the log-likelihood over chance, in nats, before the sweep
+    double change;  // the mean total variation of a node's marginal
   };
   // Edges up to `table_size` use tables. The others use the urn if `concentration` is positive,
   // and the mixture if not.
@@ -53,6 +55,7 @@ class Beliefs {
   void settle_nodes(const Context& context, Vectors vectors, const float* shares, Sweep& sweep);
 
   bool first_sweep_ = true;
+  double node_evidence_ = 0;  // of the state that the next sweep starts from
   Edges edges_;
   Index k_;
   int table_size_;

@@ -33,7 +33,7 @@ inline float largest(Lanes x) {
   return across(x, [](Lanes a, Lanes b) { return larger(a, b); })[0];
 }
 
-// 2^x for x ≤ 0, within 1e-5; never below 2^-60, so that products stay normal.
+// 2^x for x below 127, within 1e-5; never below 2^-60, so that products stay normal.
 inline Lanes exp2(Lanes x) {
   constexpr float kRound = 0x1.8p23f;
   x = at_least(x, -60);

@@ -51,10 +51,10 @@ void bind(py::module_& module) {
   module.attr("max_belief_clusters") = kMaxBeliefClusters;
   module.attr("size_classes") = kSizeClasses;
   py::class_<Beliefs>(module, "Beliefs")
-      .def(py::init([](const Context& context, const Edges& edges, const Array<Index>& labels,
-                       Index k, int table_size, float trust) {
+      .def(py::init([](const Context& context, const Edges& edges, double worth,
+                       const Array<Index>& labels, Index k, int table_size, float trust) {
         return without_gil(
-            [&] { return Beliefs(context, edges, span_of(labels), k, table_size, trust); });
+            [&] { return Beliefs(context, edges, worth, span_of(labels), k, table_size, trust); });
       }))
       .def_property_readonly("marginals",
                              [](const Beliefs& beliefs) {

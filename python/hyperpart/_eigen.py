@@ -1,5 +1,7 @@
 """The leading eigenpairs of a symmetric operator, with none missed."""
 
+from __future__ import annotations
+
 import functools
 from typing import Any
 
@@ -17,16 +19,20 @@ class NotConverged(ValueError):
     """The eigenvalues lie too close together for the solver's bounded effort."""
 
 
-def leading_eigenpairs(
-    operator: Any, k: int, seed: int, known: Array | None = None
-) -> tuple[Array, Array]:
+def leading_eigenpairs(operator: Any, k: int, seed: int) -> tuple[Array, Array]:
     """Return the k largest eigenvalues, descending, and their vectors as columns.
 
-    `operator` is an array, a sparse matrix or a LinearOperator. `known` holds orthonormal
-    eigenvectors to leave out; the eigenvalues must then lie in [-1, 1].
+    `operator` is an array, a sparse matrix or a LinearOperator.
+    """
+    return eigenpairs_beyond(np.empty((operator.shape[0], 0)), operator, k, seed)[:2]
+
+
+def eigenpairs_beyond(known: Array, operator: Any, k: int, seed: int) -> tuple[Array, Array, float]:
+    """Return the k leading eigenpairs beside the `known` vectors, and about where the next lies.
+
+    If any vectors are known, they are orthonormal and the eigenvalues lie in [-1, 1].
     """
     n = operator.shape[0]
-    known = np.empty((n, 0)) if known is None else known
     if n > max(_DENSE_LIMIT, 4 * (k + known.shape[1])):
         try:
             budget = _MAX_PRODUCTS + 50 * k if n > _DENSE_FALLBACK else n
@@ -38,16 +44,17 @@ def leading_eigenpairs(
 
     matrix = operator if isinstance(operator, np.ndarray) else operator @ np.eye(n)
     matrix = matrix - 3 * known @ known.T if known.size else matrix
-    # Asking LAPACK for a subset can return too few where eigenvalues are equal.
-    values, vectors = eigh(matrix, subset_by_index=(n - k, n - 1))
-    if len(values) < k:
+    count = min(k + 1, n - known.shape[1])
+    values, vectors = eigh(matrix, subset_by_index=(n - max(count, 1), n - 1))
+    if len(values) < count:  # LAPACK can return too few of a subset where eigenvalues are equal
         values, vectors = eigh(matrix, driver="evd")
-    return values[: -k - 1 : -1].copy(), vectors[:, : -k - 1 : -1].copy()
+    values, vectors = values[::-1], vectors[:, ::-1]
+    return values[:k].copy(), vectors[:, :k].copy(), values[k] if count > k else np.nan
 
 
 def _lanczos(
     operator: Any, k: int, rng: np.random.Generator, known: Array, budget: int
-) -> tuple[Array, Array]:
+) -> tuple[Array, Array, float]:
     """Run eigsh, then look again with its answer deflated.
 
     One Krylov space holds only one vector of a repeated eigenvalue, and no residual shows that
@@ -82,6 +89,8 @@ def _lanczos(
         return values - scale, vectors
 
     known_drops = np.full(known.shape[1], 2.5)
+    if k == 0:
+        return np.empty(0), known[:, :0], solve(1, known, known_drops, 1e-2)[0][0]
     values, vectors = solve(k, known, known_drops, _TOLERANCE)
     while True:
         order = np.argsort(-values, kind="stable")[:k]
@@ -93,7 +102,7 @@ def _lanczos(
         for tol in (1e-2, 1e-4, _TOLERANCE):
             extra, vector = deflation(tol)
             if extra[0] + 4 * tol * unit < values[-1]:
-                return values, vectors
+                return values, vectors, extra[0]
         if extra[0] <= values[-1] + 10 * _TOLERANCE * unit:
-            return values, vectors
+            return values, vectors, extra[0]
         values, vectors = np.r_[values, extra], np.hstack([vectors, vector])

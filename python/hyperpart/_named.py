@@ -15,7 +15,7 @@ from hyperpart._cooccurrence import (
 )
 from hyperpart._core import matrices
 from hyperpart._edges import shared_out
-from hyperpart._eigen import NotConverged, leading_eigenpairs
+from hyperpart._eigen import NotConverged, eigenpairs_beyond
 from hyperpart._execution import Context
 from hyperpart._kmeans import kmeans, unit_rows
 from hyperpart._result import Solution
@@ -89,25 +89,23 @@ def solve_named(edges: _core.Edges, k: int, method: str, seed: int, context: Con
     vectors = np.zeros((n, pieces))
     vectors[np.arange(n), matrix.components] = root_degrees
     vectors /= np.linalg.norm(vectors, axis=0)
-    values = np.ones(pieces)
-    if k > pieces:
-        normalised = LinearOperator(
-            (n, n), lambda x: matrix.product(x.ravel() / root_degrees) / root_degrees, dtype=float
-        )
-        try:
-            more_values, more_vectors = leading_eigenpairs(normalised, k - pieces, seed, vectors)
-        except NotConverged as error:
-            raise ValueError(
-                f"method={method!r} gave up: {error}, because the eigenvalues lie too close "
-                "together, as on long chains; use the default, method='auto'"
-            ) from None
-        values, vectors = (
-            np.r_[values, np.minimum(more_values, 1)],
-            np.hstack([vectors, more_vectors]),
-        )
+    normalised = LinearOperator(
+        (n, n), lambda x: matrix.product(x.ravel() / root_degrees) / root_degrees, dtype=float
+    )
+    try:
+        values, more_vectors, following = eigenpairs_beyond(vectors, normalised, k - pieces, seed)
+    except NotConverged as error:
+        raise ValueError(
+            f"method={method!r} gave up: {error}, because the eigenvalues lie too close "
+            "together, as on long chains; use the default, method='auto'"
+        ) from None
+    values, vectors = (
+        np.r_[np.ones(pieces), np.minimum(values, 1)],
+        np.hstack([vectors, more_vectors]),
+    )
 
     context.stage("k-means")
     embedding = vectors if method == "hosvd" else unit_rows(vectors)
     # With k components, they are the eigenvectors' exact answer; k-means could only blur it.
     labels = matrix.components if pieces == k else kmeans(embedding, k, context, seed)
-    return Solution(labels, embedding, values, method)
+    return Solution(labels, embedding, values, method, eigengap=max(values[-1] - following, 0.0))

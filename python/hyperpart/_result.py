@@ -32,6 +32,7 @@ class Solution:
     method: str
     confidence: Array | None = None
     strength: float | None = None
+    eigengap: float | None = None  # where `eigenvalues` does not show it
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,6 +52,8 @@ class Partition:
         spectral candidate.
     eigenvalues
         At least k, descending, of the same matrix.
+    eigengap
+        An estimate of how far eigenvalue k lies above the next; NaN where none was found.
     confidence
         With "auto", the probability that each label is right. Otherwise None.
     strength
@@ -65,6 +68,7 @@ class Partition:
     k: int
     embedding: Array
     eigenvalues: Array
+    eigengap: float
     confidence: Array | None
     strength: float | None
     method: str
@@ -93,6 +97,6 @@ class Partition:
             parts.append(f"strength {self.strength:.3g}")
         if self.confidence is not None:
             parts.append(f"mean confidence {self.confidence[linked].mean():.2f}")
-        elif len(self.eigenvalues) > self.k:
-            parts.append(f"eigengap {self.eigenvalues[self.k - 1] - self.eigenvalues[self.k]:.3g}")
+        elif not np.isnan(self.eigengap):
+            parts.append(f"eigengap {self.eigengap:.3g}")
         return f"Partition({', '.join(parts)})"

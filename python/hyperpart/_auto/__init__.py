@@ -44,6 +44,10 @@ def solve_auto(
 
     # Strays become clusters only if the main components have no use for them.
     promoted = 0 if k is None else min(len(sizes) - main, k - main)
+    if (
+        k is not None and len(sizes) > k
+    ):  # not all can be, and a speck has no better claim than another
+        promoted = min(promoted, int(np.count_nonzero(sizes[main:] >= _STRAY_WITHOUT_K * sizes[0])))
     if promoted and k is not None:
         fewer = search.best(k - promoted) if k - promoted > main else None
         if best is not None and best.score.supported_over(fewer.score if fewer else None):

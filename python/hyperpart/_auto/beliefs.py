@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hyperpart._auto.observations import Observations
-from hyperpart._auto.score import chance_of, parameter_cost, split_tables
+from hyperpart._auto.score import Score, chance_of, parameter_cost, split_tables
 from hyperpart._core import search
 from hyperpart._types import Array
 
@@ -24,16 +24,8 @@ class Posterior:
     evidence: float
 
     def labels(self) -> Array:
-        """Return each node's likeliest cluster; one that none prefers takes its likeliest node."""
-        n, k = self.marginals.shape
-        labels = self.marginals.argmax(axis=1).astype(np.int32)
-        sizes = np.bincount(labels, minlength=k)
-        for empty in np.flatnonzero(sizes == 0):
-            odds = self.marginals[:, empty] / self.marginals[np.arange(n), labels]
-            node = np.where(sizes[labels] > 1, odds, -1).argmax()
-            sizes[labels[node]] -= 1
-            labels[node], sizes[empty] = empty, 1
-        return labels
+        """Return each node's likeliest cluster."""
+        return self.marginals.argmax(axis=1).astype(np.int32)
 
     def confidence(self, labels: Array) -> Array:
         """Return the probability of each node's label."""
@@ -46,38 +38,37 @@ def can_propagate(data: Observations, k: int) -> bool:
 
 
 def propagate(
-    data: Observations,
-    labels: Array,
-    k: int,
-    sweeps: int,
-    *,
-    concentration: float = 0.0,
-    table_size: int = 0,
+    data: Observations, labels: Array, k: int, score: Score, sweeps: int, urn: bool
 ) -> Posterior:
-    """Refine labels under the urn of that `concentration`, or with 0, the mixture of edge types.
-
-    Edges up to `table_size` are read by tables.
-    """
-    context, edges = data.context, data.counted
-    beliefs = search.Beliefs(context, edges, labels, k, table_size, _TRUST)
+    """Refine scored labels under the urn or the mixture, and the score's tables if it has any."""
+    context, edges, table_size = data.context, data.edges, score.table_size
+    concentration = score.concentration if urn else 0.0
+    beliefs = search.Beliefs(context, edges, data.worth, labels, k, table_size, _TRUST)
     counts = _Counts(k, beliefs.marginals.shape[1], table_size)
     counts.sizes[:] = np.bincount(labels, minlength=k)
     counts.volumes[:] = np.bincount(labels, data.degrees, k)
-    counts.flat_tables[:] = search.count_combinations(context, edges, labels, k, table_size)
-    if not concentration:  # half the edges lie within a cluster, and half anywhere
+    counts.flat_tables[:] = data.worth * search.count_combinations(
+        context, edges, labels, k, table_size
+    )
+    if not urn:  # as many edges lie within a cluster as give the urn's correlation of two pins
+        within = min(0.9, 1 / (1 + score.concentration) / _PURITY**2)
         shares = counts.volumes / counts.volumes.sum()
         counts.mixing[:k] = counts.volumes[:, None] * (_PURITY * np.eye(k) + (1 - _PURITY) * shares)
         counts.mixing[k] = counts.volumes
-        counts.types[:] = np.r_[counts.volumes, counts.volumes.sum()]
-    for _ in range(sweeps):
-        counts.flat[:], evidence, change = beliefs.sweep(context, counts.model(), concentration)
+        counts.types[:] = np.r_[within * counts.volumes, (1 - within) * counts.volumes.sum()]
+    model = _Counts(k, counts.width, table_size)
+    for sweep in range(sweeps):
+        counts.fit(model, mixture=not urn)
+        counts.flat[:], evidence, change = beliefs.sweep(
+            context, model.flat.astype(np.float32), concentration
+        )
         # A faint signal grows slowly out of beliefs that have almost faded.
-        if change < (_SETTLED if evidence > k * k else _SETTLED / 5):
+        if sweep and change < (_SETTLED if evidence > k * k else _SETTLED / 5):
             break
     parameters = k + sum(
         table.size / math.factorial(table.ndim) for table in counts.tables() if table.any()
     )
-    if not concentration:
+    if not urn:
         parameters += k * (k - 1) + k * int(counts.types.any(axis=1).sum())
     evidence -= parameter_cost(parameters, data.degrees.sum()) - math.lgamma(k + 1)
     return Posterior(beliefs.marginals[:, :k], evidence)
@@ -100,22 +91,19 @@ class _Counts:
     def tables(self) -> list[Array]:
         return split_tables(self.flat_tables, self.k, self.table_size)
 
-    def model(self) -> Array:
-        """Fit the odds. Each count gains one observation, so that nothing is impossible."""
-        model = _Counts(self.k, self.width, self.table_size)
-        n, tables = self.sizes.sum(), self.tables()
+    def fit(self, model: "_Counts", mixture: bool) -> None:
+        """Set the model's odds. Each count gains one observation, so that nothing is impossible."""
+        n, volume = self.sizes.sum(), self.volumes.sum()
         model.sizes[:] = (self.sizes + 1) / (n + self.k)
-        volumes = self.volumes
-        shares = model.volumes[:] = (volumes + volumes.sum() / n) / (
-            volumes.sum() * (1 + self.k / n)
-        )
-        # The edges' counts lag behind the nodes'; left so, the clusters' sizes would oscillate.
-        lagging = self.mixing + shares
-        mixing = lagging * (shares / lagging.sum(axis=0))
-        model.mixing[:] = mixing / mixing.sum(axis=1, keepdims=True) / shares
-        types = (self.types + 1 / (self.k + 1)) * (mixing.sum(axis=1) / lagging.sum(axis=1))
-        model.types[:] = types / types.sum(axis=1, keepdims=True)
-        if tables:
-            odds = [(t / chance_of(shares, t.ndim) + 1) / (t.sum() + 1) for t in tables]
+        shares = model.volumes[:] = (self.volumes + volume / n) / (volume * (1 + self.k / n))
+        if mixture:
+            # The edges' counts lag behind the nodes'; left so, the clusters' sizes would oscillate.
+            lagging = self.mixing + shares
+            mixing = lagging * (shares / lagging.sum(axis=0))
+            rows = mixing.sum(axis=1)
+            model.mixing[:] = mixing / rows[:, None] / shares
+            types = (self.types + 1 / (self.k + 1)) * (rows / lagging.sum(axis=1))
+            model.types[:] = types / types.sum(axis=1, keepdims=True)
+        if self.table_size:
+            odds = [(t / chance_of(shares, t.ndim) + 1) / (t.sum() + 1) for t in self.tables()]
             model.flat_tables[:] = np.concatenate([table.ravel() for table in odds])
-        return model.flat.astype(np.float32)

@@ -14,6 +14,12 @@ from hyperpart._edges import shared_out
 from hyperpart._kmeans import kmeans
 from hyperpart._types import Array
 
+_CLIQUE = "clique eigenvectors"
+_LIGHT = "lightly regularised clique eigenvectors"
+_LOWEST = "lowest clique eigenvectors"
+_FACES = "eigenvectors of W"
+
+_TAU = 0.5  # of the mean degree; enough that dangling trees do not lead the spectrum
 _VOTES = 4
 _SMALL = 100_000  # pins, below which a second pair of multilevel runs costs next to nothing
 
@@ -52,26 +58,35 @@ class Candidates:
         shared = group_faces(self.data.edges, self._context).shared
         return Walk(self._context, shared) if shared.pins.size >= 2 * shared.nodes else None
 
-    def spectrum(self, k: int, kind: str = "clique") -> Spectrum:
-        """Return at least k eigenvectors: the clique operator's highest, its "lowest", or W's."""
+    def spectrum(self, k: int, kind: str = _CLIQUE) -> Spectrum:
+        """Return at least k eigenvectors of the operator that `kind` names."""
         known = self._spectra.get(kind)
         if known is None or len(known.values) < min(k, self.data.edges.nodes - 1):
             self._context.stage("finding eigenvectors")
-            walk, floor = (self._face_walk, -1.0) if kind == "W" else (self._walk, self._floor)
+            walk, floor = (self._face_walk, -1.0) if kind == _FACES else (self._walk, self._floor)
             assert walk is not None
-            known = find_spectrum(walk, k, self._context, self._seed, floor, kind == "lowest")
+            tau = self._low_degree() if kind == _LIGHT else _TAU * walk.degrees.mean(dtype=float)
+            known = find_spectrum(walk, k, self._context, self._seed, floor, tau, kind == _LOWEST)
             self._spectra[kind] = known
         return known
 
-    def _spectral_labels(self, spectrum: Spectrum, k: int) -> Array:
-        return kmeans(spectrum.embedding(k), k, self._context, self._seed, quick=True)
+    def _low_degree(self) -> float:
+        degrees = self._walk.degrees
+        return float(np.partition(degrees, len(degrees) // 20)[len(degrees) // 20])
 
-    def spectral(self, k: int) -> Candidate:
-        """Cluster like nodes by the clique operator's eigenvectors."""
-        spectrum = self.spectrum(k)
-        labels = self._spectral_labels(spectrum, k)
-        score = like_score(self.data, labels, k)
-        return Candidate(labels, k, score, "clique eigenvectors", spectrum)
+    def spectral(self, k: int, kind: str = _CLIQUE, unit: bool = True) -> Candidate:
+        """Cluster the rows of an operator's eigenvectors."""
+        spectrum = self.spectrum(k, kind)
+        labels = kmeans(spectrum.embedding(k, unit), k, self._context, self._seed, quick=True)
+        score = table_score if kind in (_FACES, _LOWEST) else like_score
+        return Candidate(labels, k, score(self.data, labels, k), kind, spectrum)
+
+    def second_looks(self, k: int) -> list[Candidate]:
+        """Look for what the first spectral candidate hides: small clusters, and sparse ones."""
+        found = [self.spectral(k, unit=False)]
+        if 2 * self._low_degree() < _TAU * self._walk.degrees.mean():
+            found.append(self.spectral(k, _LIGHT))
+        return found
 
     def multilevel(self, k: int | None) -> list[Candidate]:
         """Cluster like nodes by contraction. With None, modularity decides k."""
@@ -89,14 +104,7 @@ class Candidates:
         """Name the spectra that may show edges joining unlike nodes."""
         if not largest_table(self.data.edges, k) or self.data.edges.nodes <= 2 * k:
             return []
-        return ["lowest"] if self._face_walk is None else ["W", "lowest"]
-
-    def pattern(self, k: int, kind: str) -> Candidate:
-        """Cluster nodes that play the same part in their edges, whatever they are joined to."""
-        spectrum = self.spectrum(k, kind)
-        labels = self._spectral_labels(spectrum, k)
-        origin = "eigenvectors of W" if kind == "W" else "lowest clique eigenvectors"
-        return Candidate(labels, k, table_score(self.data, labels, k), origin, spectrum)
+        return [_LOWEST] if self._face_walk is None else [_FACES, _LOWEST]
 
     def voted(self, candidate: Candidate) -> Candidate:
         """Move each node to where its neighbours are, while the score agrees. Adds confidence."""

@@ -37,7 +37,7 @@ def find_k(candidates: Candidates) -> int:
     natural = max(candidates.multilevel(None), key=_evidence)
     like = max(_climb(either, _ladder(either, most), most), natural, key=_evidence)
     patterns = [
-        candidates.pattern(k, kind)
+        candidates.spectral(k, kind)
         for kind in candidates.pattern_kinds(2)
         for k in {2, *_clear_gaps(candidates.spectrum(min(_FIRST_LOOK, most), kind))}
         if candidates.pattern_kinds(k)

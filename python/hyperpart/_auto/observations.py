@@ -6,11 +6,11 @@ import math
 import numpy as np
 
 from hyperpart import _core
-from hyperpart._edges import weights_of
+
 from hyperpart._execution import Context
 from hyperpart._types import Array
 
-_MAX_SATURATION = 0.99
+_MAX_SATURATION = 0.9
 _OUTWEIGHS = 4  # times the median degree: enough for an edge to decide its own nodes
 
 
@@ -41,13 +41,6 @@ class Observations:
     def degrees(self) -> Array:
         """Each node's observations."""
         return self.worth * self.edges.degrees(self.context)
-
-    @functools.cached_property
-    def counted(self) -> _core.Edges:
-        """The edges, each weighing its observations."""
-        if abs(self.worth - 1) < 0.01:
-            return self.edges
-        return self.edges.with_weights(self.context, self.worth * weights_of(self.edges))
 
     def tempered(self) -> "Observations":
         """Return the edges with their weights in the same order, but close together."""

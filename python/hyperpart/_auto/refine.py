@@ -2,53 +2,59 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from hyperpart._auto.beliefs import Posterior, can_propagate, propagate
 from hyperpart._auto.candidates import Candidate, Candidates, spectrum_is_affordable
 from hyperpart._auto.observations import Observations
-from hyperpart._auto.score import like_score, table_score
+from hyperpart._auto.score import Score, like_score, table_score
+from hyperpart._types import Array
 
 _SURE = 0.995  # mean confidence beyond which refining has nothing left to gain
-_POLISH_SWEEPS = 20  # real sets gained nothing from more
+_POLISH_SWEEPS = 15  # real sets gained nothing from more
 _SEARCH_SWEEPS = 150  # at 1.5 times the detection threshold, 30 to 80 were needed
-_SWEEP_WORK = 4e8  # pins × vectors × sweeps, about 5 s; the fewest sweeps are never cut
+_SWEEP_WORK = 2e8  # pins × vectors × sweeps, a few seconds; the fewest sweeps are never cut
 _FEWEST_SWEEPS = 12
-_STARTS_WORK = 4e5  # pins × starts that are refined before one is chosen
+_STARTS, _STARTS_PINS = 3, 200_000  # candidates refined before one is chosen, and their pins in all
+_URN_SIZE = 24  # mean edge size beyond which the mixture never had more evidence than the urn
+_DECISIVE = 50  # nats of evidence, after which no other start is tried
+_PIECES = 6  # tried for a cluster that refinement left empty
 
 
 def best_labelling(candidates: Candidates, k: int) -> Candidate:
     """Return the best k clusters, with confidence and, where affordable, a spectrum."""
     data = candidates.data
     if not spectrum_is_affordable(data.edges.nodes, k):
-        return candidates.voted(max(candidates.multilevel(k), key=_gain))
-    spectral = candidates.voted(candidates.spectral(k))
-    assert spectral.spectrum is not None
-    assert spectral.confidence is not None
-    clear = spectral.spectrum.is_clear(k) and spectral.score.evidence > 0
-    if clear and spectral.confidence.mean() > _SURE:
-        return spectral
+        return candidates.voted(max(candidates.multilevel(k), key=_merit))
+    first = candidates.voted(candidates.spectral(k))
+    assert first.spectrum is not None
+    assert first.confidence is not None
+    if first.spectrum.is_clear(k) and first.score.evidence > 0:
+        if first.confidence.mean() > _SURE or not can_propagate(data, k):
+            return first
+        return _polished(candidates, [first])
 
-    likes = [spectral]
-    if not clear:
-        likes += [replace(c, spectrum=spectral.spectrum) for c in candidates.multilevel(k)]
-    likes.sort(key=_gain, reverse=True)
-    kinds = [] if clear else candidates.pattern_kinds(k)
-    pattern = max((candidates.pattern(k, kind) for kind in kinds), key=_gain, default=None)
+    spectral = [first, *candidates.second_looks(k)]
+    contracted = [replace(c, spectrum=first.spectrum) for c in candidates.multilevel(k)]
+    likes = sorted(spectral + contracted, key=_merit, reverse=True)
     if not can_propagate(data, k):
         return candidates.voted(likes[0])
-    data.context.stage("propagating beliefs")
-    if pattern is not None and pattern_wins(data, pattern, likes[0]):
-        return _adopt(data, pattern, _propagate(data, pattern, _POLISH_SWEEPS))
-    if likes[0].score.supported:
-        return _polished(candidates, likes, clear)
+    # No pattern can be twice as good as clusters that already explain half of what could be.
+    kinds = candidates.pattern_kinds(k) if likes[0].score.gain < _most_gain(data, k) / 2 else []
+    patterns = [candidates.spectral(k, kind, unit) for kind in kinds for unit in (True, False)]
+    pattern = max(patterns, key=_merit, default=None)
+    if pattern and pattern_wins(data, pattern, likes[0]):
+        return _adopted(data, pattern, _propagate(data, pattern, _POLISH_SWEEPS))
+    if likes[0].score.evidence > 0:
+        return _polished(
+            candidates, likes[: int(np.clip(_STARTS_PINS // data.edges.pins.size, 1, _STARTS))]
+        )
+    return _faint(candidates, likes[0], [max(spectral, key=_merit), *filter(None, [pattern])])
 
-    # No labelling pays for itself, so the best-scoring one only fits the noise best.
-    for start in filter(None, (spectral, pattern)):
-        posterior = search_beliefs(data, start)
-        if posterior.evidence > 0:
-            return _adopt(data, start, posterior)
-        if start is spectral:
-            fallback = replace(likes[0], confidence=posterior.confidence(spectral.labels))
-    return fallback
+
+def _most_gain(data: Observations, k: int) -> float:
+    """Return the gain if each edge's other pins followed from its first."""
+    return float(data.degrees.sum() * (1 - data.edges.count / data.edges.pins.size) * np.log(k))
 
 
 def pattern_wins(data: Observations, pattern: Candidate, like: Candidate) -> bool:
@@ -72,41 +78,82 @@ def search_beliefs(data: Observations, start: Candidate) -> Posterior:
     return _propagate(data, start, _SEARCH_SWEEPS)
 
 
-def _polished(candidates: Candidates, likes: list[Candidate], clear: bool) -> Candidate:
-    """Refine under the urn, which suits large edges, then under the mixture if it fits better."""
-    data = candidates.data
-    starts = likes[: max(1, int(_STARTS_WORK / data.edges.pins.size))]
-    urns = [(c, _propagate(data, c, _POLISH_SWEEPS, urn=True)) for c in ([] if clear else starts)]
-    options = [(_adopt(data, c, posterior), posterior.evidence) for c, posterior in urns]
-    best, evidence = max(options, key=lambda option: _gain(option[0]), default=(likes[0], 0.0))
-    posterior = _propagate(data, best, _POLISH_SWEEPS)
-    finalists = [_adopt(data, best, posterior)] if posterior.evidence > evidence else []
-    # Beliefs give up some gain, which was fitted to noise; losing much means that they went astray.
-    for finalist in finalists + [best]:
-        if finalist.confidence is not None and _gain(finalist) > 0.9 * _gain(likes[0]):
+def _faint(candidates: Candidates, like: Candidate, starts: list[Candidate]) -> Candidate:
+    """No labelling pays for itself, so the best-scoring one may only fit the noise best."""
+    data, first = candidates.data, starts[0]
+    found, fallback = [], None
+    for start in starts:
+        posterior = search_beliefs(data, start)
+        if like.score.supported and posterior.evidence <= 0:  # as on a chain
+            return candidates.voted(like)
+        confidence = np.maximum(posterior.confidence(first.labels), 1 / first.k)
+        fallback = fallback or replace(first, confidence=confidence)
+        if posterior.evidence > 0 and (adopted := _adopted(data, start, posterior)).score.gain > 0:
+            found.append(adopted)
+            if posterior.evidence > _DECISIVE:
+                break
+    return max(found, key=lambda candidate: candidate.score.beliefs, default=fallback or first)
+
+
+def _polished(candidates: Candidates, starts: list[Candidate]) -> Candidate:
+    """Refine under the urn, then the best under the mixture; the evidence chooses between them."""
+    data, like, edges = candidates.data, starts[0], candidates.data.edges
+    finalists = []
+    if len(starts) > 1 or not 0 < edges.order <= 4:  # the mixture can match any urn on tiny edges
+        urns = (_adopted(data, c, _propagate(data, c, _POLISH_SWEEPS, urn=True)) for c in starts)
+        finalists.append(max(urns, key=_merit))
+    if edges.pins.size < _URN_SIZE * edges.count:
+        start = finalists[0] if finalists else like
+        posterior = _propagate(data, start, _POLISH_SWEEPS)
+        if posterior.evidence > start.score.beliefs:
+            finalists.insert(0, _adopted(data, start, posterior))
+    for finalist in finalists:
+        # Beliefs give up the gain that was fitted to noise; losing more means they went astray.
+        if _merit(finalist) > _merit(like) - 0.1 * like.score.gain:
             return finalist
-    return candidates.voted(likes[0])
+    return candidates.voted(like)
 
 
 def _propagate(data: Observations, start: Candidate, sweeps: int, urn: bool = False) -> Posterior:
+    data.context.stage("propagating beliefs")
     k, size = start.k, start.score.table_size
     work = data.edges.pins.size * (k**size / 8 + 1 if size else (k // 8 + 1) ** (1 if urn else 2))
     sweeps = max(3 if size else _FEWEST_SWEEPS, min(sweeps, int(_SWEEP_WORK / work)))
-    concentration = start.score.concentration if urn else 0.0
-    return propagate(data, start.labels, k, sweeps, concentration=concentration, table_size=size)
+    return propagate(data, start.labels, k, start.score, sweeps, urn)
 
 
-def _adopt(data: Observations, start: Candidate, posterior: Posterior) -> Candidate:
+def _adopted(data: Observations, start: Candidate, posterior: Posterior) -> Candidate:
     labels = posterior.labels()
-    score = (table_score if start.score.table_size else like_score)(data, labels, start.k)
+    for empty in np.flatnonzero(np.bincount(labels, minlength=start.k) == 0):
+        labels = _refilled(data, start, posterior, labels, empty)
     return replace(
         start,
         labels=labels,
-        score=replace(score, beliefs=posterior.evidence),
+        score=replace(_score(data, start, labels), beliefs=posterior.evidence),
         origin=start.origin.partition(",")[0] + ", belief propagation",
         confidence=posterior.confidence(labels),
     )
 
 
-def _gain(candidate: Candidate) -> float:
-    return candidate.score.gain
+def _refilled(
+    data: Observations, start: Candidate, posterior: Posterior, labels: Array, empty: int
+) -> Array:
+    """Give an empty cluster its likeliest node, or a group that the start had kept apart."""
+    k, sizes = start.k, np.bincount(labels, minlength=start.k)
+    odds = posterior.marginals[:, empty] / np.maximum(posterior.confidence(labels), 1e-30)
+    options = [np.arange(len(labels)) == np.where(sizes[labels] > 1, odds, -1).argmax()]
+    cells = labels * k + start.labels
+    overlaps = np.bincount(cells, minlength=k * k).reshape(k, k)
+    overlaps[np.arange(k), overlaps.argmax(axis=1)] = 0  # each cluster keeps its largest part
+    largest = np.argsort(-overlaps, axis=None, kind="stable")[:_PIECES]
+    options += [cells == cell for cell in largest if overlaps.flat[cell]]
+    tries = [np.where(members, empty, labels).astype(np.int32) for members in options]
+    return max(tries, key=lambda tried: _score(data, start, tried).evidence)
+
+
+def _score(data: Observations, like: Candidate, labels: Array) -> Score:
+    return (table_score if like.score.table_size else like_score)(data, labels, like.k)
+
+
+def _merit(candidate: Candidate) -> float:
+    return candidate.score.merit

@@ -13,9 +13,8 @@ from hyperpart._types import Array
 _GRID = np.linspace(-1, 1, 11)
 _MAX_CELLS = 4096  # of a table of label combinations
 _MAX_TABLE_SIZE = 6
-# A clean cut of a chain or a tree just fails to pay for its labels, while the best cut of a random
-# graph of degree 3 pays for 0.75 of them.
-_NEARLY = 0.9
+_CHANCE = 0.75  # the share of its labels that the best cut of a random graph of degree 3 pays for
+_NEARLY = 0.9  # a clean cut of a chain or a tree pays for almost all
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,11 @@ class Score:
     def evidence(self) -> float:
         """A lower bound on the log odds of these clusters against none."""
         return self.gain - self.cost
+
+    @property
+    def merit(self) -> float:
+        """The gain beyond what fitting noise could give, by which to rank labellings of one k."""
+        return self.gain - _CHANCE * self.cost
 
     @property
     def best_evidence(self) -> float:
@@ -54,10 +58,11 @@ def parameter_cost(parameters: float, observations: float) -> float:
     return parameters / 2 * math.log(math.e + observations / parameters)
 
 
-def _label_cost(labels: Array, k: int) -> float:
+def _label_cost(labels: Array) -> float:
     """Return the nats that state the clusters' sizes and members, in no order."""
     sizes, n = np.bincount(labels), len(labels)
     sizes = sizes[sizes > 0]
+    k = len(sizes)
     return float(sizes @ np.log(n / sizes)) + (k - 1) / 2 * math.log(n) - math.lgamma(k + 1)
 
 
@@ -74,6 +79,10 @@ def like_score(data: Observations, labels: Array, k: int) -> Score:
     repeats = np.arange(len(counts)) - starts[cluster]
     kept = (repeats > 0) & (counts > 0)
     pulls = repeats[kept] * volumes[k] / volumes[cluster[kept]]
+    if 0 < data.edges.order <= _MAX_TABLE_SIZE:  # the pins so far cannot be drawn again
+        pulls /= (
+            1 - repeats[kept] / np.r_[np.bincount(labels, minlength=k), len(labels)][cluster[kept]]
+        )
     signed = np.where(cluster == k, -counts, counts)[kept]
     concentration, gain = 1.0, 0.0
     for spread in (12, 2.5, 0.5, 0.1):
@@ -81,7 +90,7 @@ def like_score(data: Observations, labels: Array, k: int) -> Score:
         gains = np.log1p(pulls / grid[:, None]) @ signed
         concentration, gain = max(float(grid[gains.argmax()]), 1e-4), float(gains.max())
     gain = max(0.0, gain - parameter_cost(1, counts[starts[k]]))
-    return Score(gain, _label_cost(labels, k), concentration)
+    return Score(gain, _label_cost(labels), concentration)
 
 
 def largest_table(edges: _core.Edges, k: int) -> int:
@@ -109,7 +118,7 @@ def chance_of(shares: Array, size: int, taken: Array | float = 0.0) -> Array:
     """
     axes = np.ix_(*[np.arange(len(shares))] * size)
     used = np.broadcast_to(taken, shares.shape)
-    table = np.ones(())
+    table: Array = np.ones(())
     for j, label in enumerate(axes):
         repeats = sum(label == earlier for earlier in axes[:j])
         table = table * shares[label] * np.maximum(1 - repeats * used[label], 1e-3)

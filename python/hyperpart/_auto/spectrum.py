@@ -14,7 +14,7 @@ from hyperpart._kmeans import unit_rows
 from hyperpart._types import Array
 
 _RANDOM: Array = np.empty(0, np.float32)
-_REGULARISER = 0.5  # τ over the mean degree
+
 _MAX_PRODUCTS = 40
 _MAX_STEPS = 10  # between two orthogonalisations
 _MAX_GROWTH = 1e3  # of one direction over another in those steps; float32 holds about 1e7
@@ -35,12 +35,12 @@ class Spectrum:
         """Return all that were found, descending."""
         return np.r_[1.0, np.sort(self.values)[::-1]]
 
-    def embedding(self, k: int) -> Array:
-        """Return k eigenvectors, with unit rows."""
+    def embedding(self, k: int, unit: bool = True) -> Array:
+        """Return k eigenvectors. Unit rows suit uneven degrees; raw ones show small clusters."""
         rows = np.empty((len(self.vectors), k), np.float32)
         rows[:, 0] = 1 / math.sqrt(self.degrees.sum(dtype=float))
         rows[:, 1:] = self.vectors[:, : k - 1]
-        return unit_rows(rows)
+        return unit_rows(rows) if unit else rows
 
     def gaps(self) -> Array:
         """Return, for k = 2, 3, ..., how many times its last eigenvalue exceeds the next."""
@@ -62,14 +62,15 @@ def find_spectrum(
     context: _core.Context,
     seed: int,
     floor: float,
+    tau: float,
     lowest: bool,
 ) -> Spectrum:
     """Find the k − 1 highest eigenpairs, or the lowest, and at least one more if there is one.
 
-    No eigenvalue lies below `floor`.
+    No eigenvalue lies below `floor`. `tau` is added to every degree.
     """
     n, width, sign = len(walk.degrees), _block_width(k), -1 if lowest else 1
-    tau, products = _REGULARISER * float(walk.degrees.mean(dtype=float)), _MAX_PRODUCTS
+    products = _MAX_PRODUCTS
     far = -1.0 if lowest else floor  # the end that is not wanted, in values multiplied by `sign`
     block, steps, cut = _RANDOM, 0, 0.0
     while True:

@@ -37,6 +37,7 @@ class Beliefs:
         self,
         context: Context,
         edges: Edges,
+        worth: float,
         labels: Array,
         k: int,
         table_size: int,
