@@ -37,9 +37,10 @@ def block_overlap(truth, labels):
 
 def run(models, measure, seeds):
     """Return each method's scores by model and seed, with NaN where it gave no answer."""
-    scores = {method: np.full((len(models), seeds), np.nan) for method in STYLES}
+    scores = {method: np.full((len(models), seeds), np.nan) for method in [*STYLES, "chance"]}
     for i, seed in np.ndindex(len(models), seeds):
         H, truth = models[i].sample(i * seeds + seed, threads=1)
+        scores["chance"][i, seed] = measure(truth, np.random.default_rng(seed).permutation(truth))
         for method in STYLES:
             try:
                 labels = hp.partition(H, len(models[i].sizes), method, threads=1).labels
@@ -51,7 +52,7 @@ def run(models, measure, seeds):
     return scores
 
 
-def draw(axes, title, xs, scores, chance=None):
+def draw(axes, title, xs, scores):
     """Plot the mean and standard error of the answers. A cross above marks any refusal."""
     for row, (method, style) in enumerate(STYLES.items()):
         answers = np.ma.masked_invalid(scores[method])
@@ -71,8 +72,7 @@ def draw(axes, title, xs, scores, chance=None):
                 label=f"{method} refused some or all",
             )
         print(f"{title:<26} {method:<6}", *(f"{x:5.3f}" for x in mean.filled(np.nan)), flush=True)
-    if chance is not None:
-        axes.plot(xs, np.broadcast_to(chance, len(xs)), ":", color="gray", label="chance")
+    axes.plot(xs, scores["chance"].mean(axis=1), ":", color="gray", label="shuffled labels")
     axes.set_title(title, fontsize=10, pad=16)
     axes.spines[["top", "right"]].set_visible(False)
 
@@ -84,28 +84,28 @@ def growing_n(panels, seeds):
         strict=True,
     ):
         models = [hp.PlantedModel([n // 2] * 2, m, p=0.3, q=0.2) for n in sizes]
-        draw(axes, f"m = {m}, p = 0.3, q = 0.2", sizes, run(models, error_share, 2 * seeds), 0.5)
+        draw(axes, f"m = {m}, p = 0.3, q = 0.2", sizes, run(models, error_share, 2 * seeds))
         axes.set_xlabel("nodes n, in 2 blocks")
     panels[0].set_ylabel("share misclustered")
 
 
 def growing_k(panels, seeds):
-    ks = np.array([2, 3, 4, 5, 6, 8, 10, 12])
-    for axes, (m, n) in zip(panels, [(2, 480), (3, 120), (3, 240)], strict=True):
+    ks = [2, 3, 4, 6, 8, 12]
+    for axes, (m, n) in zip(panels, [(2, 240), (3, 120), (4, 48)], strict=True):
         models = [hp.PlantedModel([n // k] * k, m, p=0.3, q=0.1) for k in ks]
         scores = run(models, error_share, math.ceil(seeds / 2))
-        draw(axes, f"m = {m}, n = {n}, p = 0.3, q = 0.1", ks, scores, 1 - 1 / ks)
+        draw(axes, f"m = {m}, n = {n}, p = 0.3, q = 0.1", ks, scores)
         axes.set_xlabel("blocks k")
     panels[0].set_ylabel("share misclustered")
 
 
 def dense_block(panels, seeds):
-    for axes, q in zip(panels, [0.05, 0.1, 0.2], strict=True):
+    for axes, q in zip(panels, [0.02, 0.05, 0.1], strict=True):
         ps = np.arange(3, 11) / 10
-        models = [hp.PlantedModel.dense_block(144, p=p, q=q) for p in ps]
+        models = [hp.PlantedModel.dense_block(100, p=p, q=q) for p in ps]
         draw(
             axes,
-            f"m = 3, 12 of 144 nodes, q = {q}",
+            f"m = 3, 10 of 100 nodes, q = {q}",
             ps,
             run(models, block_overlap, math.ceil(seeds / 2)),
         )
@@ -114,12 +114,12 @@ def dense_block(panels, seeds):
 
 
 def threshold(panels, seeds):
-    ratios = [0.5, 0.8, 1, 1.2, 1.5, 2, 3, 4]
+    ratios = [0.6, 1, 1.25, 1.5, 2, 3, 4]
     for axes, (m, k, degree) in zip(panels, [(2, 2, 6), (3, 2, 4), (3, 4, 10)], strict=True):
         sizes = [8000 // k] * k
         models = [hp.PlantedModel.sparse(sizes, m, degree=degree, snr=snr) for snr in ratios]
         scores = run(models, accuracy, math.ceil(seeds / 3))
-        draw(axes, f"m = {m}, k = {k}, mean degree {degree}", ratios, scores, 1 / k)
+        draw(axes, f"m = {m}, k = {k}, mean degree {degree}", ratios, scores)
         axes.axvline(1, color="gray", linewidth=0.8, linestyle="--", label="threshold")
         axes.set_xlabel("Kesten–Stigum ratio")
     panels[0].set_ylabel("share right, of 8,000 nodes")
