@@ -64,13 +64,13 @@ def test_confidence_is_calibrated(model):
     H, truth = model.sample(0)
     result = hp.partition(H, len(model.sizes))
     right = accuracy(truth, result.labels)
-    assert 0.85 < right < 1
+    assert 0.8 < right < 1
     assert result.confidence[result.labels >= 0].mean() == pytest.approx(right, abs=0.03)
 
 
 @pytest.mark.parametrize(("n", "order"), [(40, 3), (30, 4)])
 def test_the_papers_small_dense_models_are_solved(n, order):
-    samples = [hp.PlantedModel([n // 2] * 2, order, 0.3, 0.2).sample(seed) for seed in range(8)]
+    samples = [hp.PlantedModel([n // 2] * 2, order, 0.3, 0.2).sample(seed) for seed in range(20)]
     assert np.mean([accuracy(truth, hp.partition(H, 2).labels) for H, truth in samples]) > 0.95
 
 

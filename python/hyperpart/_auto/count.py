@@ -9,6 +9,7 @@ import numpy as np
 from hyperpart._auto.beliefs import can_propagate
 from hyperpart._auto.candidates import Candidate, Candidates
 from hyperpart._auto.refine import pattern_wins, search_beliefs
+from hyperpart._auto.score import TREE_MARGIN
 from hyperpart._auto.spectrum import Spectrum
 
 _FIRST_LOOK = 16  # eigenvectors
@@ -26,7 +27,7 @@ def find_k(candidates: Candidates) -> int:
     spectral = functools.cache(lambda k: candidates.voted(candidates.spectral(k)))
     if clear := [k for k in _clear_gaps(spectrum) if k <= most]:
         like = _climb(spectral, clear, min(most, _MOST_SPECTRAL))
-        if like.score.evidence > 0 and like.k in clear:
+        if _evidence(like) > 0 and like.k in clear:
             return like.k
 
     @functools.cache
@@ -92,4 +93,5 @@ def _faint_k(candidates: Candidates, start: Callable[[int], Candidate], most: in
 
 
 def _evidence(candidate: Candidate) -> float:
-    return candidate.score.evidence
+    """Return the evidence, less a margin so that a dangling tree never adds to k."""
+    return candidate.score.evidence - TREE_MARGIN * candidate.score.cost

@@ -6,7 +6,6 @@ import math
 import numpy as np
 
 from hyperpart import _core
-
 from hyperpart._execution import Context
 from hyperpart._types import Array
 

@@ -16,6 +16,7 @@ _SEARCH_SWEEPS = 150  # at 1.5 times the detection threshold, 30 to 80 were need
 _SWEEP_WORK = 2e8  # pins × vectors × sweeps, a few seconds; the fewest sweeps are never cut
 _FEWEST_SWEEPS = 12
 _STARTS, _STARTS_PINS = 3, 200_000  # candidates refined before one is chosen, and their pins in all
+_DOUBTFUL = 1.5  # strength below which confidence needs the sweeps to settle
 _URN_SIZE = 24  # mean edge size beyond which the mixture never had more evidence than the urn
 _DECISIVE = 50  # nats of evidence, after which no other start is tried
 _PIECES = 6  # tried for a cluster that refinement left empty
@@ -34,9 +35,8 @@ def best_labelling(candidates: Candidates, k: int) -> Candidate:
             return first
         return _polished(candidates, [first])
 
-    spectral = [first, *candidates.second_looks(k)]
     contracted = [replace(c, spectrum=first.spectrum) for c in candidates.multilevel(k)]
-    likes = sorted(spectral + contracted, key=_merit, reverse=True)
+    likes = sorted([first, *candidates.second_looks(k), *contracted], key=_merit, reverse=True)
     if not can_propagate(data, k):
         return candidates.voted(likes[0])
     # No pattern can be twice as good as clusters that already explain half of what could be.
@@ -45,11 +45,11 @@ def best_labelling(candidates: Candidates, k: int) -> Candidate:
     pattern = max(patterns, key=_merit, default=None)
     if pattern and pattern_wins(data, pattern, likes[0]):
         return _adopted(data, pattern, _propagate(data, pattern, _POLISH_SWEEPS))
-    if likes[0].score.evidence > 0:
+    if likes[0].score.evidence > 0 and likes[0].score.supported:
         return _polished(
             candidates, likes[: int(np.clip(_STARTS_PINS // data.edges.pins.size, 1, _STARTS))]
         )
-    return _faint(candidates, likes[0], [max(spectral, key=_merit), *filter(None, [pattern])])
+    return _faint(candidates, likes[0], [first, pattern] if pattern else [first])
 
 
 def _most_gain(data: Observations, k: int) -> float:
@@ -104,12 +104,14 @@ def _polished(candidates: Candidates, starts: list[Candidate]) -> Candidate:
         finalists.append(max(urns, key=_merit))
     if edges.pins.size < _URN_SIZE * edges.count:
         start = finalists[0] if finalists else like
-        posterior = _propagate(data, start, _POLISH_SWEEPS)
+        doubtful = like.score.gain < _DOUBTFUL * like.score.cost
+        posterior = _propagate(data, start, _SEARCH_SWEEPS if doubtful else _POLISH_SWEEPS)
         if posterior.evidence > start.score.beliefs:
             finalists.insert(0, _adopted(data, start, posterior))
     for finalist in finalists:
         # Beliefs give up the gain that was fitted to noise; losing more means they went astray.
-        if _merit(finalist) > _merit(like) - 0.1 * like.score.gain:
+        slack = 0.4 if finalist.score.beliefs > like.score.evidence else 0.1
+        if _merit(finalist) > _merit(like) - slack * like.score.gain:
             return finalist
     return candidates.voted(like)
 
@@ -124,7 +126,7 @@ def _propagate(data: Observations, start: Candidate, sweeps: int, urn: bool = Fa
 
 def _adopted(data: Observations, start: Candidate, posterior: Posterior) -> Candidate:
     labels = posterior.labels()
-    for empty in np.flatnonzero(np.bincount(labels, minlength=start.k) == 0):
+    for empty in np.flatnonzero(np.bincount(labels, minlength=start.k) == 0).tolist():
         labels = _refilled(data, start, posterior, labels, empty)
     return replace(
         start,

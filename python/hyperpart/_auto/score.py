@@ -1,7 +1,7 @@
 """How many nats a labelling saves in describing the edges, against nodes drawn by degree alone."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,7 +14,7 @@ _GRID = np.linspace(-1, 1, 11)
 _MAX_CELLS = 4096  # of a table of label combinations
 _MAX_TABLE_SIZE = 6
 _CHANCE = 0.75  # the share of its labels that the best cut of a random graph of degree 3 pays for
-_NEARLY = 0.9  # a clean cut of a chain or a tree pays for almost all
+TREE_MARGIN = 0.1  # a clean cut of a chain or a tree pays for all of them, within this
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Score:
 
     gain: float
     cost: float
+    even_cost: float  # if the clusters were equal in size
     concentration: float  # of the urn that fits best
     table_size: int = 0  # edges up to this size are read by a table instead
     beliefs: float = -math.inf  # the evidence summed over all labellings, once it is known
@@ -44,13 +45,17 @@ class Score:
 
     def supported_over(self, fewer: "Score | None") -> bool:
         """Whether these clusters add more than chance would to `fewer`, or to none."""
-        gain, cost, evidence = (fewer.gain, fewer.cost, fewer.best_evidence) if fewer else (0, 0, 0)
-        return self.gain - gain > _NEARLY * (self.cost - cost) or self.beliefs > max(0, evidence)
+        fewer = fewer or Score(0, 0, 0, 1)
+        gain, cost = self.gain - fewer.gain, self.cost - fewer.cost
+        # Any input has a twig that can be cut off cleanly; only a chain can be halved so.
+        even = cost > (self.even_cost - fewer.even_cost) / 2
+        needed = 1 - TREE_MARGIN if even else 1 + TREE_MARGIN
+        return gain > needed * cost or self.beliefs > max(0, fewer.best_evidence)
 
     @property
     def supported(self) -> bool:
-        """Whether these labels, as they stand, are more than chance would offer."""
-        return self.gain > _NEARLY * self.cost
+        """Whether the clusters are more than chance would offer."""
+        return self.supported_over(None)
 
 
 def parameter_cost(parameters: float, observations: float) -> float:
@@ -58,12 +63,15 @@ def parameter_cost(parameters: float, observations: float) -> float:
     return parameters / 2 * math.log(math.e + observations / parameters)
 
 
-def _label_cost(labels: Array) -> float:
-    """Return the nats that state the clusters' sizes and members, in no order."""
-    sizes, n = np.bincount(labels), len(labels)
-    sizes = sizes[sizes > 0]
+def _label_cost(sizes: Array, volumes: Array) -> float:
+    """Return the nats that state the clusters' shares and members, in no order.
+
+    Members are coded by their cluster's share of the pins. That is just what an edge of a tree
+    gains, so neither a dangling tree nor a few heavy edges can pay for a cluster.
+    """
+    sizes, shares = sizes[sizes > 0], volumes[sizes > 0] / volumes.sum()
     k = len(sizes)
-    return float(sizes @ np.log(n / sizes)) + (k - 1) / 2 * math.log(n) - math.lgamma(k + 1)
+    return float(-sizes @ np.log(shares)) + (k - 1) / 2 * math.log(sizes.sum()) - math.lgamma(k + 1)
 
 
 def like_score(data: Observations, labels: Array, k: int) -> Score:
@@ -75,14 +83,12 @@ def like_score(data: Observations, labels: Array, k: int) -> Score:
     starts, counts = search.count_repeats(data.context, data.edges, labels, k)
     counts *= data.worth
     cluster = np.repeat(np.arange(k + 1), np.diff(starts))
-    volumes = np.bincount(cluster, counts, k + 1)
+    sizes, volumes = np.bincount(labels, minlength=k), np.bincount(cluster, counts, k + 1)
     repeats = np.arange(len(counts)) - starts[cluster]
     kept = (repeats > 0) & (counts > 0)
     pulls = repeats[kept] * volumes[k] / volumes[cluster[kept]]
     if 0 < data.edges.order <= _MAX_TABLE_SIZE:  # the pins so far cannot be drawn again
-        pulls /= (
-            1 - repeats[kept] / np.r_[np.bincount(labels, minlength=k), len(labels)][cluster[kept]]
-        )
+        pulls /= 1 - repeats[kept] / np.append(sizes, len(labels))[cluster[kept]]
     signed = np.where(cluster == k, -counts, counts)[kept]
     concentration, gain = 1.0, 0.0
     for spread in (12, 2.5, 0.5, 0.1):
@@ -90,7 +96,7 @@ def like_score(data: Observations, labels: Array, k: int) -> Score:
         gains = np.log1p(pulls / grid[:, None]) @ signed
         concentration, gain = max(float(grid[gains.argmax()]), 1e-4), float(gains.max())
     gain = max(0.0, gain - parameter_cost(1, counts[starts[k]]))
-    return Score(gain, _label_cost(labels), concentration)
+    return Score(gain, _label_cost(sizes, volumes[:k]), len(labels) * math.log(k), concentration)
 
 
 def largest_table(edges: _core.Edges, k: int) -> int:
@@ -111,17 +117,17 @@ def split_tables(flat: Array, k: int, largest: int) -> list[Array]:
     return tables
 
 
-def chance_of(shares: Array, size: int, taken: Array | float = 0.0) -> Array:
+def chance_of(shares: Array, size: int, taken: Array | None = None) -> Array:
     """Return the table of label combinations for pins drawn by degree.
 
     A pin uses up the part `taken` of its cluster's share, as an edge cannot hold a node twice.
     """
     axes = np.ix_(*[np.arange(len(shares))] * size)
-    used = np.broadcast_to(taken, shares.shape)
-    table: Array = np.ones(())
+    used: Array = np.zeros(len(shares)) if taken is None else taken
+    table: Array = np.ones((1,) * size)
     for j, label in enumerate(axes):
         repeats = sum(label == earlier for earlier in axes[:j])
-        table = table * shares[label] * np.maximum(1 - repeats * used[label], 1e-3)
+        table = np.multiply(table, shares[label] * np.maximum(1 - repeats * used[label], 1e-3))
     return table / table.sum()
 
 
@@ -139,5 +145,4 @@ def table_score(data: Observations, labels: Array, k: int) -> Score:
         expected = total * chance_of(volumes / volumes.sum(), table.ndim, taken)
         saved = table[seen] @ np.log(table[seen] / expected[seen])
         gain += max(0, saved - parameter_cost(math.comb(k + table.ndim - 1, k - 1) - k, total))
-    like = like_score(data, labels, k)
-    return Score(gain, like.cost, like.concentration, largest)
+    return replace(like_score(data, labels, k), gain=gain, table_size=largest)

@@ -44,7 +44,7 @@ class Spectrum:
 
     def gaps(self) -> Array:
         """Return, for k = 2, 3, ..., how many times its last eigenvalue exceeds the next."""
-        values = np.maximum(self.values, 0)
+        values = np.maximum(self.values * np.sign(self.values[0] - self.values[-1]), 0)
         return values[:-1] / np.maximum(values[1:] + self.residuals[1:], 1e-3 * values[0] + 1e-12)
 
     def is_clear(self, k: int) -> bool:
