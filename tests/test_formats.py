@@ -42,6 +42,7 @@ def expect(*edges, weights=None):
         "a,b,c\n1,2,3\n3,4,\n",
         "Contacts, March 2024\n\n1 2 3\n3 4\n",
         "Survey 2024;;\n;;\nfirst;second;third\n1;2;3\n3;4;\n",
+        "Part of 3\n1 2 3\n3 4\n",
         "Edge list\n1 2 3\n3 4\n",
         "edges\n1,2,3\n3,4\n",
         "sep=;\n1;2;3\n3;4\n",
@@ -155,6 +156,9 @@ def test_options_override_what_is_detected():
         ("a b c 0,5\nb c 1,5\n", "line 1.*weights=-1"),
         ("0.5;a;b\n2;b;c\n", "line 1.*weights=0"),
         ("1,2,1.0\n2,3,2.0\n", "line 1.*weights=-1"),
+        ("member,score,other\na,0.5,b\n", "line 2.*weights=1"),
+        ("a,b,score,weight\n1,2,0.5,1\n", "line 2.*weights=2"),
+        ("nodes\n1,2,0.5\n", "line 2.*weights=-1"),
         ("a,b,score\n1,2,0.5\n", "line 2.*weights="),
         ("source,target,score\na,b,0.5\n", "line 2.*weights='score'"),
         ("a,b,weight\n1,2,1\r\n\r\n2,3,-1\n", "line 4.*'-1'"),
@@ -224,6 +228,12 @@ def test_a_file_of_many_pieces(spelling):
         assert np.array_equal(H.nodes, wanted.nodes)
         assert np.array_equal(H._edges.pins, wanted._edges.pins)
         assert np.array_equal(H.weights, wanted.weights)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_an_accent_at_the_end_of_a_large_file(encoding):
+    text = "# " + "x" * 11_000_000 + "\nann,Zoë\n"
+    assert content(parse(text.encode(encoding))) == expect("ann|Zoë")
 
 
 def test_the_first_fault_of_a_large_file_is_the_one_named():

@@ -22,7 +22,7 @@ def test_estimator_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("n_clusters", [3])
+@pytest.mark.parametrize("n_clusters", [3, None])
 def test_labels_are_those_of_partition(n_clusters):
     H, truth = hp.PlantedModel([20, 20, 20], 3, 0.3, 0.01).sample()
     edges = np.array(list(H.edges()))

@@ -14,7 +14,7 @@ import hyperpart
 from hyperpart import _formats
 from hyperpart._cooccurrence import face_statistics
 from hyperpart._execution import Context
-from hyperpart._formats._edge_list import Options
+from hyperpart._formats._columns import Options
 from hyperpart._formats._files import Source
 from hyperpart._types import Array
 

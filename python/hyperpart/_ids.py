@@ -35,7 +35,8 @@ def id_array(ids: Iterable[Any]) -> Array:
 
 
 def _packed(ids: list[Any]) -> Array:
-    if all(kind is int or issubclass(kind, np.integer) for kind in set(map(type, ids))):
+    kinds = {str} if type(ids[0]) is str else set(map(type, ids))
+    if all(kind is int or issubclass(kind, np.integer) for kind in kinds):
         with contextlib.suppress(OverflowError):
             return np.fromiter(ids, np.int64, len(ids))
     return np.fromiter(ids, object, len(ids))

@@ -113,7 +113,7 @@ def _view(points: Array, labels: Array) -> Array:
 
 
 def _draw_affinity(axes: Any, result: Partition, palette: Array) -> None:
-    by_faces = "hosvd" in result.method or "face" in result.method
+    by_faces = result.method == "hosvd" or "of W" in result.method
     matrix = binned_affinity(result, by_faces)
     sizes = np.bincount(result.labels[result.labels >= 0], minlength=result.k)
     n = int(sizes.sum())

@@ -9,7 +9,7 @@ import numpy as np
 
 from hyperpart._execution import Context, execution
 from hyperpart._formats import _arrays, _edge_list, _hif, _hmetis, _labels
-from hyperpart._formats._edge_list import Options
+from hyperpart._formats._columns import Options
 from hyperpart._formats._files import Source, as_utf8, contents, replacing
 from hyperpart._hypergraph import Hypergraph, as_hypergraph
 
@@ -90,12 +90,16 @@ def load(path: Any, format: str | None, options: Options, context: Context) -> S
     notes: list[str] = []
     context.stage("reading")
     try:
-        # Held in a list so that the reader, which takes it out, can free it.
+        # The reader gets the only reference, so that it can free the text before sorting edges.
         held = [contents(path, context)]
         if kind != "npy" and not held[0].startswith(b"\x93NUMPY"):
             held = [as_utf8(held[0], notes, context)]
         if format is None:
-            kind = _by_content(held[0], kind, bool(given), context)
+            kind = _by_signature(held[0]) or kind
+        if kind is None:
+            numbered = not given and _hmetis.resembles(held[0], context)
+            kind = "hmetis" if numbered else "edges"
+            notes += ["read as hMETIS, since the first line counts the others"] * numbered
         if kind == "part":
             raise ValueError("a partition file holds labels, not edges; use numpy.loadtxt")
         if kind == "edges":
@@ -108,21 +112,21 @@ def load(path: Any, format: str | None, options: Options, context: Context) -> S
                 "hmetis": _hmetis.read,
                 "mtx": _arrays.read_matrix_market,
                 "npy": _arrays.read_npy,
-            }[str(kind)](held.pop(), context)
+            }[kind](held.pop(), context)
     except ValueError as error:
         raise ValueError(f"{name}: {error}" if name else str(error)) from None
     source.notes[:0] = notes
     return source
 
 
-def _by_content(data: bytes, named: str | None, is_table: bool, context: Context) -> str:
+def _by_signature(data: bytes) -> str | None:
     if data.startswith(b"\x93NUMPY"):
         return "npy"
     if re.match(rb"\s*+%%?MatrixMarket", data):
         return "mtx"
     if re.match(rb'\s*+\{\s*+["}]', data):
         return "hif"
-    return named or ("hmetis" if not is_table and _hmetis.resembles(data, context) else "edges")
+    return None
 
 
 def write(

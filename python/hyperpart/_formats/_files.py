@@ -65,7 +65,9 @@ def as_utf8(data: bytes, notes: list[str], context: Context) -> bytes:
 
         context.require(6.0 * len(data), "decoding the file")
         # Ids are not prose, so no decoding is rejected for looking odd.
-        matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1e9, steps=1)
+        matches = from_bytes(
+            data, cp_isolation=_ENCODINGS, threshold=1e9, steps=1, preemptive_behaviour=False
+        )
         if not matches:
             raise ValueError(f"this is not UTF-8, UTF-16 or Windows-1252 text; {advice}")
         match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding))

@@ -7,7 +7,7 @@ import numpy as np
 from hyperpart._core import text
 from hyperpart._execution import Context
 from hyperpart._formats._files import Sink, Source
-from hyperpart._formats._layout import Table, Text
+from hyperpart._formats._text import Table, Text
 from hyperpart._hypergraph import Hypergraph
 from hyperpart._ids import BYTES_PER_NODE
 from hyperpart._types import Array

@@ -1,0 +1,76 @@
+"""The three panels."""
+
+import dataclasses
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import hyperpart as hp
+from hyperpart import _plot
+
+
+@pytest.fixture(scope="module")
+def result():
+    H, _ = hp.PlantedModel([30, 20, 10], 3, 0.4, 0.01).sample()
+    return hp.partition(hp.Hypergraph(H, nodes=np.random.default_rng(0).permutation(61)), 3)
+
+
+def test_panels_show_the_result(result, tmp_path):
+    spectrum, embedding, affinity = result.plot(tmp_path / "a.svg").axes
+    assert b"<svg" in (tmp_path / "a.svg").read_bytes()
+    assert np.array_equal(
+        np.concatenate([x.get_ydata() for x in spectrum.lines]), result.eigenvalues
+    )
+    gap = result.eigenvalues[2] - result.eigenvalues[3]
+    assert spectrum.get_legend().get_texts()[0].get_text() == f"gap after 3: {gap:.3g}"
+    counts = np.unique(embedding.collections[0].get_facecolors(), axis=0, return_counts=True)[1]
+    assert sorted(counts) == [10, 20, 30]
+    assert affinity.images[0].get_array().shape == (60, 60)
+
+
+@pytest.mark.parametrize("by_faces", [False, True])
+def test_the_matrix_is_the_affinity_in_cluster_order(result, by_faces):
+    H = result.hypergraph
+    wanted = hp.cooccurrence(H, dense=True) if by_faces else np.zeros((61, 61))
+    for edge in [] if by_faces else H._edges.pins.reshape(-1, 3):
+        wanted[np.ix_(edge, edge)] += 1
+    np.fill_diagonal(wanted, 0)
+    order = np.argsort(result.labels, kind="stable")[1:]
+    matrix = _plot.binned_affinity(result, by_faces)
+    assert matrix / matrix.max() == pytest.approx(wanted[np.ix_(order, order)] / wanted.max())
+
+
+def test_a_large_result_is_sampled_and_keeps_its_small_cluster(result, monkeypatch):
+    monkeypatch.setattr(_plot, "_PINS", 100_000)
+    n = 200_000
+    labels = np.where(np.arange(n) < 10, 2, np.arange(n) % 2)
+    H = hp.Hypergraph((np.arange(n)[:, None] + [0, 2]) % n)
+    large = dataclasses.replace(result, hypergraph=H, labels=labels, embedding=np.eye(3)[labels])
+    _, embedding, affinity = large.plot().axes
+    counts = np.unique(embedding.collections[0].get_facecolors(), axis=0, return_counts=True)[1]
+    assert (counts.min(), counts.sum() < 21_000) == (10, True)
+    matrix = affinity.images[0].get_array()
+    assert matrix.shape == (200, 200)
+    assert matrix[:99, 101:199].sum() == 0 < matrix[:99, :99].sum()
+
+
+@pytest.mark.parametrize(("k", "method"), [(1, "auto"), (12, "auto"), (2, "ttm"), (4, "hosvd")])
+def test_unusual_results(k, method, tmp_path):
+    ring = hp.partition([[i, (i + 1) % 12] for i in range(12)], k, method)
+    ring.plot(tmp_path / "a.png")
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_result_without_a_spectrum(result):
+    bare = dataclasses.replace(result, eigenvalues=np.full(3, np.nan), embedding=np.zeros((61, 3)))
+    assert [axes.texts[0].get_text() for axes in bare.plot().axes[:2]] == ["not computed"] * 2
+
+
+def test_pyplot_is_left_alone():
+    code = (
+        "import sys, hyperpart as hp; hp.partition([[1, 2], [3, 4]], 2).plot(); "
+        "print('matplotlib.pyplot' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"False"
