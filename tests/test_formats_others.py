@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.io
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from test_formats import content, expect, parse
 
@@ -17,7 +17,6 @@ import hyperpart as hp
 
 SHARED = Path(__file__).resolve().parents[2] / "shared/data/formats"
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="needs ../shared")
-seeded = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 
 
 def written(H, format, **options):
@@ -43,7 +42,7 @@ AWKWARD = ["node1", "weight", "nodes", "edge", "Total", "#a", "% b", "007", "0.5
 NAMES = st.sampled_from(AWKWARD) | st.text('ab,; \t"\r\n#%`{é北.\ufeff\xa0', min_size=1, max_size=4)
 
 
-@seeded
+@settings(max_examples=60)
 @given(
     hypergraphs(st.integers(-(2**65), 2**65), ANY_WEIGHT)
     | hypergraphs(st.integers(0, 9), st.just(1))
@@ -51,6 +50,7 @@ NAMES = st.sampled_from(AWKWARD) | st.text('ab,; \t"\r\n#%`{é北.\ufeff\xa0', m
     | hypergraphs(NAMES, st.just(1))
     | hypergraphs(NAMES, ANY_WEIGHT, (2, 2))
 )
+@example(H=hp.Hypergraph([["sep=;"]]))
 @pytest.mark.parametrize("format", ["csv", "tsv", "txt", "hif"])
 def test_round_trip_keeps_ids_weights_and_isolated_nodes(format, H):
     back = parse(written(H, format))
@@ -58,7 +58,7 @@ def test_round_trip_keeps_ids_weights_and_isolated_nodes(format, H):
     assert content(back) == content(H)
 
 
-@seeded
+@settings(max_examples=60)
 @given(hypergraphs(st.integers(0, 9), st.integers(1, 3)))
 @pytest.mark.parametrize(("format", "first"), [("hmetis", 1), ("mtx", 0)])
 def test_round_trip_numbers_the_nodes(format, first, H):
@@ -69,7 +69,7 @@ def test_round_trip_numbers_the_nodes(format, first, H):
     assert np.array_equal(back.weights, H.weights)
 
 
-@seeded
+@settings(max_examples=60)
 @given(
     st.sampled_from([st.integers(-(2**63), 2**63 - 1), NAMES]).flatmap(
         lambda ids: hypergraphs(ids, st.integers(1, 3), (3, 3))

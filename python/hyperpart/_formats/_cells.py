@@ -11,8 +11,9 @@ import numpy as np
 from hyperpart._formats._text import NUMBER, Row, Table, Text, shown
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,999}")
-_INTEGERS = re.compile(r"[0-9]++([\s,;]++[0-9.]++)++")
+_INTEGERS = re.compile(r"[0-9]++([\s,;|]++[0-9.]++)++")
 _DECIMAL = re.compile(r"[.,eE]")
+_BRACKETED = re.compile(rb"[\[({]+[^\])},;\s]+[,;\s].*[\])}]")
 _TOTALS = re.compile(rb"[\r\n](grand )?(total|sum)s?:?[,;\t ][-0-9.,;\t ]*[\r\n,;\t ]*\Z", re.I)
 # pandas pads rows with 7.0, and numpy.savetxt writes 7.000000000000000000e+00.
 _SAVED_FLOAT = re.compile(r"-?(0|[1-9][0-9]{0,14})\.0+|-?[0-9]\.[0-9]{18}e\+(0[0-9]|1[0-4])")
@@ -94,12 +95,18 @@ def refuse_fractions(source: Text, begin: int, table: Table, header: list[str]) 
 
 
 def check_names(source: Text, begin: int, table: Table, header: Row | None) -> list[str]:
-    """Raise where a stray line would silently make every integer id a name."""
+    """Raise where stray lines or marks would silently become names; return any notes."""
     names, data = table.names, source.data
 
     def first_line(place: int) -> str:
         return source.line(begin, table.row_of(int((table.ids == place).argmax())))
 
+    first = source.rows(begin)[0]
+    if _BRACKETED.fullmatch(data[first.begin : first.end].strip(b" \t\r\n,;")):
+        raise ValueError(
+            f"{source.line(begin)} is in brackets, which would become part of its ids; "
+            "remove them, or quote the first name"
+        )
     if header and len(header.filled) > 1:
         again = data.find(b"\n" + data[header.begin : header.end], header.end - 1)
         if again >= 0:
@@ -116,7 +123,7 @@ def check_names(source: Text, begin: int, table: Table, header: Row | None) -> l
             if _INTEGERS.fullmatch(names[at]) and f'"{names[at]}"'.encode() not in data:
                 raise ValueError(
                     f"{first_line(at)}: {shown(names[at])} looks like several ids, but cells "
-                    f"are split at {source.separator!r}; use one separator, or quote the name"
+                    f"are split at {source.separator!r}; use one separator, pass separator=, or quote the name"
                 )
     if 10 * len(span) > 8 * len(names):
         words = [at for at, name in enumerate(names) if not _INTEGER.fullmatch(name)]

@@ -18,7 +18,7 @@ from hyperpart._ids import id_array, index_ids
 from hyperpart._types import Array
 
 _NEEDS_QUOTES = re.compile(
-    r'[\s,;|"]|^[#%`{]|^sep=|^\ufeff|^(total|sum)s?:?$|^[-+.0-9]+[.e]|^\.', re.IGNORECASE
+    r'[\s,;|"]|^[#%`{(\[]|^\ufeff|^(total|sum)s?:?$|^[-+.0-9]+[.e]|^\.', re.IGNORECASE
 )
 _ISOLATED = b"# isolated nodes: "
 _WIDEST_HEADER = 32
@@ -123,7 +123,9 @@ def write(H: Hypergraph, sink: Sink, separator: str, context: Context) -> None:
     nodes, needs_header = H.nodes.tolist(), False
     if H.nodes.dtype.kind not in "iu":
         nodes = _checked_names(nodes)
-        needs_header = any(NUMBER.match(name) or column_word(name) for name in nodes)
+        needs_header = any(
+            NUMBER.match(name) or column_word(name) or name[:4] == "sep=" for name in nodes
+        )
     isolated = np.flatnonzero(edges.with_weights(context, np.empty(0)).degrees(context) == 0)
     if len(isolated):
         sink(_ISOLATED + json.dumps([nodes[at] for at in isolated]).encode() + b"\n")

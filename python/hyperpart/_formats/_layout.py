@@ -49,12 +49,14 @@ def _separator(lines: list[str]) -> str:
     # In "a b c 0,5" the comma is a decimal mark.
     lines = [re.sub(r"^([^,]*[^,\s]\s+[0-9]+),([0-9]+)$", r"\1.\2", line) for line in lines]
     votes = {mark: sum(mark in line for line in lines) for mark in "\t;,"}
+    if (votes["\t"] or votes[";"]) and not any(re.search(r",\S", line) for line in lines):
+        votes[","] //= 4  # as in "Lee, A.;Wu, B."
     best = max(votes, key=votes.__getitem__)
     spaced = sum(" " in line and best not in line for line in lines)
     if best == "\t" and all(map(_numeric, lines)) and re.search("[0-9] +[0-9]", "\n".join(lines)):
         return " "
     # Names may hold spaces, so spaces separate only where little else does.
-    return best if votes[best] and spaced <= 4 * votes[best] else " "
+    return best if votes[best] and spaced <= 4 * votes[best] ** 2 else " "
 
 
 def _numeric(line: str) -> bool:
