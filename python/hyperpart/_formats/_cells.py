@@ -123,7 +123,8 @@ def check_names(source: Text, begin: int, table: Table, header: Row | None) -> l
             if _INTEGERS.fullmatch(names[at]) and f'"{names[at]}"'.encode() not in data:
                 raise ValueError(
                     f"{first_line(at)}: {shown(names[at])} looks like several ids, but cells "
-                    f"are split at {source.separator!r}; use one separator, pass separator=, or quote the name"
+                    f"are split at {source.separator!r}; "
+                    "use one separator, pass separator=, or quote the name"
                 )
     if 10 * len(span) > 8 * len(names):
         words = [at for at, name in enumerate(names) if not _INTEGER.fullmatch(name)]
