@@ -1,6 +1,7 @@
 // Splits text into rows of cells. Every text format that we parse goes through this one scanner.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <charconv>
 #include <cstring>
@@ -48,7 +49,10 @@ class RowScanner {
         text_(text.data()),
         at_(text_ + begin),
         end_(text_ + end),
-        row_(at_) {}
+        row_(at_) {
+    for (char c : {dialect.separator, '\n', '\r'}) ends_cell_[std::uint8_t(c)] = true;
+    ends_cell_['\t'] |= dialect.separator == ' ';
+  }
 
   // Moves to the next row that is neither empty nor a comment. Its last cell is never empty.
   bool next() {
@@ -83,9 +87,7 @@ class RowScanner {
   char peek(Offset ahead = 0) const { return ahead < end_ - at_ ? at_[ahead] : '\n'; }
   bool is_blank(char c) const { return c == ' ' || (c == '\t' && dialect_.separator != '\t'); }
   bool is_space(char c) const { return c == ' ' || c == '\t' || is_line_end(c); }
-  bool ends_cell(char c) const {
-    return c == dialect_.separator || is_line_end(c) || (c == '\t' && dialect_.separator == ' ');
-  }
+  bool ends_cell(char c) const { return ends_cell_[std::uint8_t(c)]; }
   void skip_blanks() {
     while (is_blank(peek())) ++at_;
   }
@@ -146,18 +148,21 @@ class RowScanner {
     const std::string_view digits = cell.text.substr(cell.text.starts_with('-'));
     if (digits.empty() || !is_digit(digits[0]) || (digits[0] == '0' && cell.text.size() > 1))
       return;
+    if (!std::ranges::all_of(digits, is_digit)) return;
     const char* last = digits.data() + digits.size();
-    const auto [stop, error] = std::from_chars(cell.text.data(), last, cell.value);
-    cell.integer = stop == last && error == std::errc();
+    cell.integer = std::from_chars(cell.text.data(), last, cell.value).ec == std::errc();
   }
 
   std::string_view scan_bare() {
-    const char* first = at_;
-    while (!ends_cell(peek()) &&
-           !(*at_ == '#' && at_ > row_ && is_blank(at_[-1]) && at_comment_after({first, at_}))) {
-      ++at_;
+    const char *first = at_, *last = at_;
+    while (last < end_ && !ends_cell(*last)) {
+      if (*last == '#' && last > row_ && is_blank(last[-1])) {
+        at_ = last;
+        if (at_comment_after({first, last})) break;
+      }
+      ++last;
     }
-    const char* last = at_;
+    at_ = last;
     if (peek() == '#') skip_to_line_end();
     while (last > first && is_blank(last[-1])) --last;
     return {first, last};
@@ -182,6 +187,7 @@ class RowScanner {
   const Context& context_;
   const Dialect dialect_;
   const char *text_, *at_, *end_, *row_;
+  bool ends_cell_[256] = {};
   std::vector<Cell> cells_;
   Offset comments_ = 0;
   std::uint64_t steps_ = 0;

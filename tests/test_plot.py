@@ -63,6 +63,12 @@ def test_unusual_results(k, method, tmp_path):
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_a_named_method_shows_its_gap(result):
+    named = hp.partition(result.hypergraph, 3, "hosvd")
+    legend = named.plot().axes[0].get_legend()
+    assert legend.get_texts()[0].get_text() == f"gap after 3: {named.eigengap:.3g}"
+
+
 def test_a_result_without_a_spectrum(result):
     bare = dataclasses.replace(result, eigenvalues=np.full(3, np.nan), embedding=np.zeros((61, 3)))
     assert [axes.texts[0].get_text() for axes in bare.plot().axes[:2]] == ["not computed"] * 2

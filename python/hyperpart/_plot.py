@@ -40,7 +40,7 @@ def plot_partition(result: Partition, path: str | os.PathLike[str] | None = None
     figure = Figure(figsize=(12, 4), dpi=130, layout="constrained")
     spectrum, embedding, affinity = figure.subplots(1, 3)
     palette = _palette(result.k)
-    _draw_spectrum(spectrum, result.eigenvalues, result.k)
+    _draw_spectrum(spectrum, result)
     _draw_embedding(embedding, result, palette)
     _draw_affinity(affinity, result, palette)
     for axes in (spectrum, embedding):
@@ -63,7 +63,10 @@ def _absent(axes: Any, message: str) -> None:
     axes.set(xticks=[], yticks=[])
 
 
-def _draw_spectrum(axes: Any, values: Array, k: int) -> None:
+def _draw_spectrum(axes: Any, result: Partition) -> None:
+    values, k = result.eigenvalues, result.k
+    if len(values) == k and np.isfinite(result.eigengap):
+        values = np.append(values, values[-1] - result.eigengap)
     axes.set(title="Spectrum", xlabel="rank", ylabel="eigenvalue")
     if not np.isfinite(values).any():
         return _absent(axes, "not computed")
