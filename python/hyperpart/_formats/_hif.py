@@ -20,7 +20,7 @@ _FIELDS = {
     "nodes": {"node", "weight", "attrs"},
     "edges": {"edge", "weight", "attrs"},
 }
-_BYTES_PER_BYTE = 12.0  # Python's objects for each byte of compact JSON
+_BYTES_PER_BYTE = 12.0  # allowed for Python's objects, for each byte of JSON
 _BATCH = 1 << 14
 
 
