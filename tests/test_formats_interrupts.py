@@ -22,7 +22,7 @@ def interrupted():
     before = signal.signal(signal.SIGPROF, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):  # noqa: PT012
-            signal.setitimer(signal.ITIMER_PROF, 0.02)
+            signal.setitimer(signal.ITIMER_PROF, 0.02, 1)  # again, if a finaliser swallows it
             yield
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
