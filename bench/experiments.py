@@ -69,7 +69,7 @@ def draw(axes, title, xs, scores):
                 color=style["color"],
                 transform=axes.get_xaxis_transform(),
                 clip_on=False,
-                label=f"{method} refused some or all",
+                label=f"{method} refused",
             )
         print(f"{title:<26} {method:<6}", *(f"{x:5.3f}" for x in mean.filled(np.nan)), flush=True)
     axes.plot(xs, scores["chance"].mean(axis=1), ":", color="gray", label="shuffled labels")
@@ -133,7 +133,14 @@ def save(figure, path):
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))
-    figure.legend(entries.values(), entries, loc="outside lower center", ncols=7, frameon=False)
+    figure.legend(
+        entries.values(),
+        entries,
+        loc="outside lower center",
+        ncols=7,
+        frameon=False,
+        columnspacing=1.2,
+    )
     figure.savefig(path)
     # A palette makes the file a third of the size.
     Image.open(path).convert("RGB").quantize(64, Image.Quantize.FASTOCTREE).save(
@@ -145,7 +152,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(EXPERIMENTS))
     parser.add_argument("--out", type=Path, default=Path("docs/images"))
-    parser.add_argument("--seeds", type=int, default=10, help="scales the samples behind a point")
+    parser.add_argument("--seeds", type=int, default=6, help="scales the samples behind a point")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(EXPERIMENTS):
         parser.error(f"no experiment is named {unknown.pop()}")
