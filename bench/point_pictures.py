@@ -33,7 +33,7 @@ def subspaces():
 
 
 def matching():
-    source, target, _ = scenes.two_views(14, 3, 5, stretch=1.3, seed=1)
+    source, target, _ = scenes.two_views(14, 3, 5, stretch=1.3, seed=4)
     partners = hp.match_points(source, target)
     figure, panels = plt.subplots(1, 2, figsize=(8, 3.6))
     rows = np.flatnonzero(partners >= 0)

@@ -28,7 +28,7 @@ class Mixture:
 
     def cost(self, floor: float, label_cost: float) -> float:
         """Return the code length per point, less what overlapping clusters save."""
-        saved = -np.vdot(self.shares, np.log(self.shares + 1e-300))
+        saved = -np.einsum("ij,ij", self.shares, np.log(self.shares + 1e-300))
         return float(code_lengths(self.moments, floor, label_cost).sum() - saved) / len(self.shares)
 
     def residuals(self, points: Array, dim: int) -> Array:

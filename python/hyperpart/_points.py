@@ -36,6 +36,12 @@ def coordinates(values: Any, name: str, shape: str) -> Array:
     return array
 
 
+def _places(order: Array) -> Array:
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return places
+
+
 def standardise(points: Array) -> tuple[Array, Array]:
     """Return the distinct points, and each input point's row among them.
 
@@ -45,15 +51,20 @@ def standardise(points: Array) -> tuple[Array, Array]:
     if points.size == 0:
         return points[:1], np.zeros(len(points), np.intp)
     rows = np.add(points, 0.0, order="C")  # −0.0 becomes 0.0, so equal rows have equal bytes
-    keys = rows.view(np.dtype((np.void, rows.itemsize * rows.shape[1]))).ravel()
-    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    rows = rows[first]
+    # Sorting by a hash brings copies together several times faster than sorting the rows.
+    bits = rows.view(np.uint64)
+    multipliers = np.random.default_rng(0).integers(2**64, size=bits.shape[1], dtype=np.uint64) | 1
+    order = np.argsort((bits ^ bits >> 32) @ multipliers)
+    rows = rows[order]
+    new = np.r_[True, (rows[1:] != rows[:-1]).any(axis=1)]
+    inverse = (np.cumsum(new) - 1)[_places(order)]
+    rows = rows[new]
     rows /= np.abs(rows).max() or 1  # squares must neither overflow nor vanish
     rows -= rows.mean(axis=0)
     radii = np.einsum("ij,ij->i", rows, rows)
-    order = np.argsort(radii, kind="stable")
+    order = np.argsort(radii)
     rows /= np.sqrt(radii.mean()) or 1
-    return rows[order], np.argsort(order)[inverse]
+    return rows[order], _places(order)[inverse]
 
 
 def nearest_neighbours(points: Array, count: int, context: Context) -> Array:

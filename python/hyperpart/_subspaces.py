@@ -27,6 +27,7 @@ _EARLY_STEPS, _LATE_STEPS = 6, 25  # of EM, before and after merging
 _MERGE_EAGERNESS = 0.8, 1.6  # to join large groups: low suits jointed bodies, high backgrounds
 _LEAST_CUT = 0.01  # smaller normalised cuts count as equally clean
 
+_MOST_COMPONENTS = 64  # merging is cubic in this, and flats stay apart in far fewer
 _SAMPLE = 1500  # points in the spectral step; the rest join by EM
 _BLOCK_WORK = 2**30  # multiplications between chances for Ctrl-C
 
@@ -100,7 +101,9 @@ def cluster_flats(
             )
         if k == 1:
             return np.zeros(len(points), np.int64)
-        reduced = _principal_components(distinct, max(_LEAST_COMPONENTS, needed - k), seed)
+        span = dims[-1] + 1
+        components = np.clip(k * span, _LEAST_COMPONENTS, max(_MOST_COMPONENTS, 4 * span))
+        reduced = _principal_components(distinct, int(components), seed)
         rank = reduced.shape[1]
         if rank <= dims[0]:
             flat = "line (they are collinear)" if rank == 1 else f"flat of dimension {rank}"
@@ -109,7 +112,8 @@ def cluster_flats(
                 + (" or a lower dim" if rank > 1 and len(dims) == 1 else "")
             )
         labels = _label(reduced, k, min(dims[-1], rank - 1), recipe, context, seed)[rows]
-    _, first, labels = np.unique(labels, return_index=True, return_inverse=True)
+    first = np.full(k, len(labels))
+    np.minimum.at(first, labels, np.arange(len(labels)))
     return np.argsort(np.argsort(first))[labels]
 
 
@@ -128,7 +132,8 @@ def _label(points: Array, k: int, dim: int, recipe: Recipe, context: Context, se
     rng = np.random.default_rng(seed)
     size = min(len(points), max(_SAMPLE, 10 * k * (dim + 2)))
     faces = max(_LEAST_FACES, _FACES_PER_CLUSTER * k)
-    context.require(24.0 * (size * (size + faces) + k * len(points)), f"clustering into {k} flats")
+    numbers = size * (size + faces) + k * (len(points) + 10 * points.shape[1] ** 2)
+    context.require(32.0 * numbers, f"clustering into {k} flats")
 
     def search(sample: Array) -> tuple[_mixture.Mixture, float]:
         return _search(sample, k, dim, faces, recipe, context, seed)
