@@ -67,7 +67,7 @@ def synthetic():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--pairs", type=int, default=500)
+    parser.add_argument("--pairs", type=int, default=300)
     parser.add_argument("--no-peer", action="store_true")
     arguments = parser.parse_args()
     print(hp.build_info())

@@ -3,6 +3,7 @@
 A cluster is held as its moments, the weighted sum of [1, x] [1, x]ᵀ, so merging is addition.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,7 +30,10 @@ class Mixture:
     def cost(self, floor: float, label_cost: float) -> float:
         """Return the code length per point, less what overlapping clusters save."""
         saved = -np.einsum("ij,ij", self.shares, np.log(self.shares + 1e-300))
-        return float(code_lengths(self.moments, floor, label_cost).sum() - saved) / len(self.shares)
+        lengths = _code_lengths(
+            self.moments[:, 0, 0], _log_volumes(self.moments, floor), label_cost
+        )
+        return float(lengths.sum() - saved) / len(self.shares)
 
     def residuals(self, points: Array, dim: int) -> Array:
         """Return each point's distance from its cluster's flat."""
@@ -85,36 +89,39 @@ def fit(points: Array, moments: Array, dim: int, steps: int, context: Context) -
     return mixture
 
 
-def code_lengths(moments: Array, floor: float, label_cost: float) -> Array:
-    """Return the nats that each cluster's points take, up to a constant for each point.
-
-    `floor` is added to every variance, so structure finer than that earns nothing.
-    """
-    sizes, _, covariances = _gaussians(moments)
-    volumes = np.linalg.slogdet(covariances + floor * np.eye(covariances.shape[1]))[1]
-    return sizes * (volumes / 2 - label_cost * np.log(sizes))
+def _log_volumes(moments: Array, floor: float) -> Array:
+    """`floor` is added to every variance, so structure finer than that earns nothing."""
+    lifted = moments / moments[:, :1, :1]
+    lifted += np.diag([0.0] + [floor] * (moments.shape[1] - 1))
+    return np.linalg.slogdet(lifted)[1] / 2  # the covariance is the corner's Schur complement
 
 
-def merge(moments: Array, k: int, floor: float, label_cost: float) -> Array:
-    """Join the pair of clusters that lengthens the code least, until k remain."""
+def _code_lengths(sizes: Array, log_volumes: Array, label_cost: float) -> Array:
+    """Return the nats that each cluster's points take, up to a constant for each point."""
+    return sizes * (log_volumes - label_cost * np.log(sizes))
+
+
+def merges(moments: Array, k: int, floor: float, label_costs: list[float]) -> Iterator[Array]:
+    """For each label cost, join the two clusters that lengthen the code least until k remain."""
     if len(moments) <= k:
-        return moments
-    moments = moments.copy()
-    lengths = code_lengths(moments, floor, label_cost)
-    joined = np.full((len(moments), len(moments)), np.inf)
-    alive = np.ones(len(moments), bool)
-
-    def price(i: int, others: Array) -> None:
-        both = code_lengths(moments[i] + moments[others], floor, label_cost)
-        joined[i, others] = joined[others, i] = both
-
-    for i in range(1, len(moments)):
-        price(i, np.arange(i))
-    for _ in range(len(moments) - k):
-        i, j = divmod(int(np.argmin(joined - lengths - lengths[:, None])), len(moments))
-        moments[i] += moments[j]
-        lengths[i] = joined[i, j]
-        joined[j] = joined[:, j] = np.inf
-        alive[j] = False
-        price(i, np.flatnonzero(alive & (np.arange(len(alive)) != i)))
-    return moments[alive]
+        yield moments
+        return
+    # Of each pair's union. A cluster joined with itself keeps its volume, so that is the diagonal.
+    pair_volumes = np.empty((len(moments), len(moments)))
+    pairs = np.array(np.triu_indices(len(moments)))
+    for a, b in np.array_split(pairs, len(moments) // 10 + 1, axis=1):
+        pair_volumes[a, b] = pair_volumes[b, a] = _log_volumes(moments[a] + moments[b], floor)
+    for label_cost in label_costs:
+        left, volumes = moments.copy(), pair_volumes.copy()
+        while len(left) > k:
+            sizes = left[:, 0, 0]
+            alone = _code_lengths(sizes, volumes.diagonal(), label_cost)
+            rises = _code_lengths(sizes + sizes[:, None], volumes, label_cost)
+            rises -= alone + alone[:, None]
+            np.fill_diagonal(rises, np.inf)
+            i, j = divmod(int(rises.argmin()), len(left))
+            left[i] += left[j]
+            volumes[i] = volumes[:, i] = _log_volumes(left + left[i], floor)
+            kept = np.arange(len(left)) != j
+            left, volumes = left[kept], volumes[kept][:, kept]
+        yield left

@@ -182,11 +182,8 @@ def _search(
         cut = recipe.cut_cost * np.log(_normalised_cut(affinities, fit.shares) + _LEAST_CUT)
         return -len(fit.moments), fit.cost(floor, recipe.label_cost) + cut
 
-    merged = (
-        _mixture.merge(start.moments, k, floor, recipe.label_cost * eagerness)
-        for start in starts
-        for eagerness in _MERGE_EAGERNESS
-    )
+    label_costs = [recipe.label_cost * eagerness for eagerness in _MERGE_EAGERNESS]
+    merged = (m for start in starts for m in _mixture.merges(start.moments, k, floor, label_costs))
     distinct = {moments.tobytes(): moments for moments in merged}.values()
     fits = (_mixture.fit(sample, moments, dim, _LATE_STEPS, context) for moments in distinct)
     return min(fits, key=cost), floor
