@@ -12,12 +12,19 @@
 namespace hyperpart {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 constexpr auto kPollInterval = std::chrono::milliseconds(50);
 constexpr double kUncheckedBytes = 16 << 20;  // asking the system costs more than filling this
 constexpr int kSpins = 20000;                 // about a millisecond
 constexpr const char* kIsaNames[] = {"baseline", "neon", "avx2", "avx512"};
 
 thread_local bool inside_loop = false;
+
+// On a busy machine a loop can end with a wait for a thread that has no core, which made short
+// loops ten times slower than one thread. After such a stall the caller works alone for a while.
+constexpr auto kStall = std::chrono::milliseconds(1);
+thread_local Clock::time_point alone_until;
 
 #if defined(_OPENMP) && !defined(__clang__)
 // A forked child would wait for ever on libgomp's pool, so the pool is dissolved before the fork.
@@ -61,7 +68,7 @@ Context::Context(int threads, std::function<void(double)> poll, std::function<do
 void Context::check(double share_done) const {
   if (inside_loop && stopping_.load(std::memory_order_relaxed)) throw Stopped{};
   if (!poll_ || std::this_thread::get_id() != owner_) return;
-  const auto now = std::chrono::steady_clock::now();
+  const auto now = Clock::now();
   if (now - last_poll_ < kPollInterval) return;
   last_poll_ = now;
   poll_(share_done);
@@ -79,16 +86,18 @@ void Context::require(double bytes, const std::string& what) const {
 }
 
 void Context::run(Offset tasks, const std::function<void(Offset, int)>& body) const {
-  if (tasks <= 1 || threads_ == 1 || inside_loop) {
-    for (Offset task = 0; task < tasks; ++task) {
-      check(double(task) / tasks);
-      body(task, 0);
-    }
-    return;
+  Offset first = 0;
+  const bool alone = tasks <= 1 || threads_ == 1 || inside_loop;
+  for (; first < tasks && (alone || Clock::now() < alone_until); ++first) {
+    check(double(first) / tasks);
+    body(first, 0);
   }
-  std::atomic<Offset> next = 0, finished = 0;
+  if (first == tasks) return;
+
+  std::atomic<Offset> next = first, finished = first;
   std::atomic<int> joined = 0;
   std::exception_ptr failure;
+  Clock::time_point all_finished = Clock::time_point::max();
 #pragma omp parallel num_threads(threads_)
   {
     const int thread = joined++;
@@ -98,10 +107,13 @@ void Context::run(Offset tasks, const std::function<void(Offset, int)>& body) co
         check(double(task) / tasks);
         body(task, thread);
       }
-      // Only the owner hears Ctrl-C, so it keeps listening while others finish long tasks.
-      for (int spins = 0; std::this_thread::get_id() == owner_ && finished < tasks; ++spins) {
-        check(1);
-        if (spins > kSpins) std::this_thread::sleep_for(std::chrono::microseconds(50));
+      if (std::this_thread::get_id() == owner_) {
+        // Only the owner hears Ctrl-C, so it keeps listening while others finish long tasks.
+        for (int spins = 0; finished < tasks; ++spins) {
+          check(1);
+          if (spins > kSpins) std::this_thread::sleep_for(std::chrono::microseconds(50));
+        }
+        all_finished = Clock::now();
       }
     } catch (...) {
       if (!stopping_.exchange(true)) failure = std::current_exception();
@@ -110,6 +122,9 @@ void Context::run(Offset tasks, const std::function<void(Offset, int)>& body) co
   }
   stopping_ = false;
   if (failure) std::rethrow_exception(failure);
+  const auto now = Clock::now();
+  if (now - all_finished > kStall)
+    alone_until = now + std::min<Clock::duration>(10 * (now - all_finished), kPollInterval);
 }
 
 int openmp_threads() {

@@ -1,5 +1,6 @@
 #include "multilevel.hpp"
 
+#include <cmath>
 #include <deque>
 #include <numeric>
 #include <queue>
@@ -66,7 +67,7 @@ Graph sampled_graph(const Context& context, const Walk& walk, int runs) {
   for (Index i = 0; i < links.nodes; ++i) {
     if (i % 256 == 0) context.check(double(i) / links.nodes);
     links.for_neighbours(i, kSampled, [&](Index j, float weight) { tally.add(j, weight); });
-    graph.add_node(tally, std::max(walk.degrees[i], 1e-30f));
+    graph.add_node(tally, std::fmin(std::fmax(walk.degrees[i], 1e-30f), 1e30f));
   }
   return graph;
 }

@@ -9,6 +9,8 @@ from typing import Any
 from hyperpart import _core, _limits
 from hyperpart._types import whole_number
 
+_PROGRESS_DELAY = 0.3  # seconds; quick work shows nothing
+
 
 class Context(_core.Context):
     """Use one from the thread that made it. `bar` is a tqdm bar, if progress is shown."""
@@ -88,7 +90,7 @@ def execution(threads: int | None = None, progress: bool = False) -> Iterator[Co
 
             layout = "[{elapsed}] {desc} {bar:20}"
             bar = stack.enter_context(
-                Bar(total=1.0, bar_format=layout, leave=False, delay=0.3, miniters=0)
+                Bar(total=1.0, bar_format=layout, leave=False, delay=_PROGRESS_DELAY, miniters=0)
             )
         context = Context(threads, bar)
         stack.enter_context(_serial_blas.held())

@@ -112,7 +112,7 @@ def split_tables(flat: Array, k: int, largest: int) -> list[Array]:
     for size in range(2, largest + 1):
         table = flat[start : (start := start + k**size)].reshape((k,) * size)
         for last in range(1, size):
-            table = sum(table.swapaxes(axis, last) for axis in range(last + 1)) / (last + 1)
+            table = np.mean([table.swapaxes(axis, last) for axis in range(last + 1)], axis=0)
         tables.append(table)
     return tables
 
@@ -123,11 +123,11 @@ def chance_of(shares: Array, size: int, taken: Array | None = None) -> Array:
     A pin uses up the part `taken` of its cluster's share, as an edge cannot hold a node twice.
     """
     axes = np.ix_(*[np.arange(len(shares))] * size)
-    used: Array = np.zeros(len(shares)) if taken is None else taken
+    used = np.zeros(len(shares)) if taken is None else taken
     table: Array = np.ones((1,) * size)
     for j, label in enumerate(axes):
         repeats = sum(label == earlier for earlier in axes[:j])
-        table = np.multiply(table, shares[label] * np.maximum(1 - repeats * used[label], 1e-3))
+        table = table * shares[label] * np.maximum(1 - repeats * used[label], 1e-3)
     return table / table.sum()
 
 

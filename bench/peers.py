@@ -1,0 +1,115 @@
+"""Other libraries' clusterings. Each takes a nodes × edges incidence matrix, k and a seed."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, eigsh
+
+
+def incidence(edges):
+    """From an (E, m) array of the nodes 0..n−1."""
+    offsets = np.arange(0, edges.size + 1, edges.shape[1], dtype=np.int32)
+    return sparse.csr_array((np.ones(edges.size), edges.ravel(), offsets)).T
+
+
+def _edge_lists(matrix):
+    return [edge.tolist() for edge in np.split(matrix.indices, matrix.indptr[1:-1])]
+
+
+def _clique_expansion(matrix):
+    sizes = np.diff(matrix.indptr)
+    shared = matrix if np.ptp(sizes) == 0 else matrix * (1 / np.maximum(sizes - 1, 1))
+    graph = sparse.csr_matrix(shared @ matrix.T)
+    graph.setdiag(0)
+    graph.eliminate_zeros()
+    return graph
+
+
+def zhou(matrix, k, seed=0):
+    """Zhou's Laplacian, matrix-free in SciPy, with scikit-learn's k-means."""
+    from sklearn.cluster import KMeans
+
+    n, shares, transposed = matrix.shape[0], 1 / np.diff(matrix.indptr), matrix.T
+    scale = np.maximum(matrix @ np.ones(len(shares)), 1e-12) ** -0.5
+    operator = LinearOperator(
+        (n, n), lambda x: scale * (matrix @ (shares * (transposed @ (scale * x)))), dtype=float
+    )
+    rows = eigsh(operator, k, which="LA", tol=1e-4, rng=seed)[1]
+    rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
+    return KMeans(k, n_init=3, random_state=seed).fit_predict(rows)
+
+
+def scikit_learn(matrix, k, seed=0):
+    from sklearn.cluster import SpectralClustering
+
+    return SpectralClustering(
+        k,
+        affinity="precomputed",
+        eigen_solver="lobpcg",
+        eigen_tol=1e-4,
+        assign_labels="cluster_qr",
+        random_state=seed,
+    ).fit_predict(_clique_expansion(matrix))
+
+
+def leiden(matrix, k, seed=0):
+    """It chooses its own k."""
+    from sknetwork.clustering import Leiden
+
+    return Leiden(random_state=seed, return_probs=False).fit_predict(_clique_expansion(matrix))
+
+
+def mt_kahypar(matrix, k, seed=0):
+    """The default preset, with clusters up to 30% over an even share."""
+    import mtkahypar
+
+    import hyperpart as hp
+
+    library = mtkahypar.initialize(hp.build_info()["threads"], False)
+    mtkahypar.set_seed(seed)
+    context = library.context_from_preset(mtkahypar.PresetType.DEFAULT)
+    context.set_partitioning_parameters(k, 0.3, mtkahypar.Objective.KM1)
+    hypergraph = library.create_hypergraph(context, *matrix.shape, _edge_lists(matrix))
+    return np.array(hypergraph.partition(context).get_partition())
+
+
+def xgi(matrix, k, seed=0):
+    import xgi
+
+    labels = xgi.communities.spectral_clustering(xgi.Hypergraph(_edge_lists(matrix)), k, seed=seed)
+    return np.array([labels[node] for node in range(matrix.shape[0])])
+
+
+def hypernetx(matrix, k, seed=0):
+    """Kumar's reweighted Louvain, which chooses its own k."""
+    import hypernetx
+    from hypernetx.algorithms.hypergraph_modularity import kumar
+
+    labels = np.full(matrix.shape[0], -1)
+    for label, nodes in enumerate(kumar(hypernetx.Hypergraph(_edge_lists(matrix)))):
+        labels[list(nodes)] = label
+    return labels
+
+
+def hypergraphx(matrix, k, seed=0):
+    import hypergraphx
+    from hypergraphx.communities.hy_sc.model import HySC
+
+    hypergraph = hypergraphx.Hypergraph([tuple(edge) for edge in _edge_lists(matrix)])
+    memberships = HySC(seed=seed).fit(hypergraph, K=k)
+    memberships = getattr(memberships, "memberships", memberships)
+    labels = np.full(matrix.shape[0], -1)
+    for place, node in hypergraph.binary_incidence_matrix(return_mapping=True)[1].items():
+        labels[node] = memberships[place].argmax()
+    return labels
+
+
+# With the modules to import before the clock starts.
+PEERS = {
+    "Zhou": (zhou, "sklearn.cluster"),
+    "scikit-learn": (scikit_learn, "sklearn.cluster"),
+    "Leiden": (leiden, "sknetwork.clustering"),
+    "Mt-KaHyPar": (mt_kahypar, "mtkahypar"),
+    "XGI": (xgi, "xgi"),
+    "HyperNetX": (hypernetx, "hypernetx"),
+    "hypergraphx": (hypergraphx, "hypergraphx.communities.hy_sc.model"),
+}
