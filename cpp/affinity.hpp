@@ -28,9 +28,15 @@ struct Affinity {
     return grain_for(nodes, double(starts[nodes]) * std::max<Offset>(1, width / 16));
   }
 
-  // Calls take(j, entry) along row i. Of a large group, at most `most` members stand for all.
+  // Calls take(j, entry) along row i. Of a large group, at most `most` members stand for all, and
+  // fewer if the node has many groups.
   template <class Take>
   void for_neighbours(Offset i, Offset most, const Take& take) const {
+    if (!large.count && entries.empty()) {
+      for (Offset at = starts[i], end = starts[i + 1]; at < end; ++at) take(Index(columns[at]), Real(1));
+      return;
+    }
+    most = std::clamp<Offset>(5 * most / (starts[i + 1] - starts[i] + 1), most / 4, most);
     for (Offset at = starts[i]; at < starts[i + 1]; ++at) {
       const Offset g = Offset(columns[at]) - nodes;
       if (g < 0) {

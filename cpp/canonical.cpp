@@ -17,9 +17,9 @@ void sort_pins(std::uint32_t* pins, Size size) {
   for (int i = 1; i < size; ++i) {
     std::uint32_t moving = pins[i];
     for (int j = i; j > 0; --j) {
-      const std::uint32_t other = pins[j - 1];
-      pins[j] = std::max(other, moving);
-      moving = std::min(other, moving);
+      const std::uint32_t other = pins[j - 1], lower = other < moving ? other : moving;
+      pins[j] = other ^ moving ^ lower;  // a max beside the min would compile to a branch
+      moving = lower;
     }
     pins[0] = moving;
   }

@@ -21,7 +21,7 @@ constexpr const char* kIsaNames[] = {"baseline", "neon", "avx2", "avx512"};
 
 thread_local bool inside_loop = false;
 
-// On a busy machine a loop can end with a wait for a thread that has no core, which made short
+// On a busy machine a loop can begin or end with a wait for a thread that has no core, which made short
 // loops ten times slower than one thread. After such a stall the caller works alone for a while.
 constexpr auto kStall = std::chrono::milliseconds(1);
 thread_local Clock::time_point alone_until;
@@ -97,10 +97,12 @@ void Context::run(Offset tasks, const std::function<void(Offset, int)>& body) co
   std::atomic<Offset> next = first, finished = first;
   std::atomic<int> joined = 0;
   std::exception_ptr failure;
-  Clock::time_point all_finished = Clock::time_point::max();
+  const auto opened = Clock::now();
+  Clock::duration working{};
 #pragma omp parallel num_threads(threads_)
   {
     const int thread = joined++;
+    const auto entered = Clock::now();
     inside_loop = true;
     try {
       for (Offset task; (task = next++) < tasks; ++finished) {
@@ -113,7 +115,7 @@ void Context::run(Offset tasks, const std::function<void(Offset, int)>& body) co
           check(1);
           if (spins > kSpins) std::this_thread::sleep_for(std::chrono::microseconds(50));
         }
-        all_finished = Clock::now();
+        working = Clock::now() - entered;
       }
     } catch (...) {
       if (!stopping_.exchange(true)) failure = std::current_exception();
@@ -123,8 +125,8 @@ void Context::run(Offset tasks, const std::function<void(Offset, int)>& body) co
   stopping_ = false;
   if (failure) std::rethrow_exception(failure);
   const auto now = Clock::now();
-  if (now - all_finished > kStall)
-    alone_until = now + std::min<Clock::duration>(10 * (now - all_finished), kPollInterval);
+  const auto stall = now - opened - working;
+  if (stall > kStall) alone_until = now + std::min<Clock::duration>(10 * stall, kPollInterval);
 }
 
 int openmp_threads() {

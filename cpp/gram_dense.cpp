@@ -6,51 +6,66 @@
 
 namespace hyperpart {
 
+namespace {
+
+// A pin, and how many follow it in its group.
+struct Tail {
+  std::uint64_t pin : 40, length : 24;
+};
+struct WeightedTail : Tail {
+  double weight;
+};
+
 // Pins are first dealt to blocks of rows that fit the cache, so the additions never miss it.
+template <class Record>
+void add_pairs(const Context& context, const Edges& groups, double* matrix) {
+  constexpr bool kWeighted = std::is_same_v<Record, WeightedTail>;
+  const Offset n = groups.nodes;
+  const Index* pins = groups.pins.data();
+  const double* values = groups.values.data();
+  // About 256 KiB a block, within 64 to 2,048 blocks.
+  const int shift = std::max({0, bits_for(n) - 11, std::min(15 - bits_for(n), bits_for(n) - 6)});
+  const auto blocks = distribute<Record>(
+      context, groups.count, groups.pins.size(), chunk_count(n, 1 << shift),
+      [&groups, pins, shift](Offset begin, Offset end, auto sink) {
+        for_edges(groups, begin, end, [&](Offset g, Offset first, auto size) {
+          for (Offset j = 0; j + 1 < size; ++j) {
+            Record record;
+            record.pin = first + j, record.length = size - 1 - j;
+            if constexpr (kWeighted) record.weight = groups.weight(g) * groups.value(first + j);
+            sink(pins[first + j] >> shift, record);
+          }
+        });
+      });
+  parallel_for(context, blocks.count(), 1, [&](Chunk c) {
+    std::fill(matrix + (c.begin << shift) * n, matrix + std::min(n, c.end << shift) * n, 0);
+    const auto block = blocks[c.index];
+    for (Offset r = 0, size = block.size(); r < size; ++r) {
+      if (r % 4096 == 4095) context.check();
+      if (r + 16 < size) {
+        const Offset ahead = block[r + 16].pin;
+        __builtin_prefetch(pins + ahead);
+        __builtin_prefetch(pins + ahead + block[r + 16].length);
+        if (values) __builtin_prefetch(values + ahead + 1);
+      }
+      const Offset own = block[r].pin, last = own + block[r].length;
+      double* row = matrix + pins[own] * n;
+      for (Offset p = own + 1; p <= last; ++p) {
+        if constexpr (kWeighted) row[pins[p]] += block[r].weight * (values ? values[p] : 1); else row[pins[p]] += 1;
+      }
+    }
+  });
+}
+
+}  // namespace
+
 Buffer<double> gram_by_pairs(const Context& context, const Edges& groups, double scale,
                              std::span<const double> diagonal) {
   const Offset n = groups.nodes;
   expect(std::ssize(diagonal) == n, "each node needs a diagonal entry");
   context.require(8.0 * n * n + 8.0 * groups.pins.size(), "the dense matrix W");
-  const Buffer<double> matrix = zero_matrix(context, n);
-  struct Record {
-    std::uint32_t group, place;
-  };
-  // About 256 KiB a block, within 64 to 2,048 blocks.
-  const int rows_shift =
-      std::max({0, bits_for(n) - 11, std::min(15 - bits_for(n), bits_for(n) - 6)});
-  const auto blocks = distribute<Record>(
-      context, groups.count, groups.pins.size(), (n >> rows_shift) + 1,
-      [&, rows_shift](Offset begin, Offset end, auto sink) {
-        for_edges(groups, begin, end, [&](Offset g, Offset first, auto size) {
-          for (Offset j = 0; j + 1 < size; ++j) {
-            sink(groups.pins[first + j] >> rows_shift, Record{std::uint32_t(g), std::uint32_t(j)});
-          }
-        });
-      });
-  vector_for(context, blocks.count(), 1, [&](Chunk c) {
-    const auto block = blocks[c.index];
-    const Index* pins = groups.pins.data();
-    const double* values = groups.values.data();
-    for (Offset r = 0, size = block.size(); r < size; ++r) {
-      if (r % 4096 == 4095) context.check();
-      if (r + 32 < size) {
-        if (!groups.order) __builtin_prefetch(&groups.offsets[block[r + 32].group]);
-        const Offset ahead = groups.start(block[r + 16].group) + block[r + 16].place;
-        __builtin_prefetch(pins + ahead);
-        if (values) __builtin_prefetch(values + ahead);
-      }
-      const Offset g = block[r].group, own = groups.start(g) + block[r].place,
-                   end = groups.start(g + 1);
-      double* row = matrix.data() + pins[own] * n;
-      const double left = groups.weight(g) * groups.value(own);
-      if (values) {
-        for (Offset p = own + 1; p < end; ++p) row[pins[p]] += left * values[p];
-      } else {
-        for (Offset p = own + 1; p < end; ++p) row[pins[p]] += left;
-      }
-    }
-  });
+  const Buffer<double> matrix(context, n * n);
+  (groups.plain() ? add_pairs<Tail> : add_pairs<WeightedTail>)(context, groups, matrix.data());
   mirror(context, matrix.data(), n, scale, diagonal);
   return matrix;
 }

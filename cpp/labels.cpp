@@ -68,10 +68,12 @@ Buffer<double> count_combinations(const Context& context, const Edges& edges,
 Vote vote(const Context& context, const Walk& walk, std::span<const Index> labels, Index k,
           std::span<const double> terms) {
   constexpr Offset kVoters = 32;  // from one large edge
+  constexpr double kCertain = 9;  // nats
   const Offset n = walk.links.nodes;
   expect_labels(labels, n, k);
   expect(std::ssize(terms) == 2 * Offset(k), "each cluster needs two terms");
   const double *prior = terms.data(), *gain = prior + k;
+  const double most_gain = *std::max_element(gain, gain + k);
   std::vector<double> share(k);
   for (Index a = 0; a < k; ++a) share[a] = std::exp(prior[a]);
 
@@ -79,11 +81,20 @@ Vote vote(const Context& context, const Walk& walk, std::span<const Index> label
   vector_for(context, n, std::max<Offset>(walk.links.grain(), k / 16), [&](Chunk c) {
     Tally tally(k);
     for (Offset i = c.begin; i < c.end; ++i) {
-      tally.add(labels[i], 0);
+      // Most nodes would stay even if all their other links led to one cluster.
+      const Index own = labels[i];
+      float inside = 0;
+      walk.links.for_neighbours(i, kVoters, [&](Index j, float weight) { inside += weight * float(labels[j] == own); });
+      if (prior[own] + gain[own] * inside - most_gain * (walk.degrees[i] - inside) > kCertain) {
+        result.labels[i] = own;
+        result.confidence[i] = 1;
+        continue;
+      }
+      tally.add(own, 0);
       walk.links.for_neighbours(i, kVoters,
                                 [&](Index j, float weight) { tally.add(labels[j], weight); });
       const auto likelihood = [&](Index a) { return prior[a] + gain[a] * tally[a]; };
-      Index best = labels[i];
+      Index best = own;
       double top = likelihood(best), unseen = 1, sum = 0;
       for (Index a : tally.touched()) {
         if (likelihood(a) > top) top = likelihood(best = a);

@@ -1,6 +1,8 @@
 // Kernels that read a labelling: the counts that its score needs, and a vote of the neighbours.
 #pragma once
 
+#include <bit>
+
 #include "walk.hpp"
 
 namespace hyperpart {
@@ -17,9 +19,10 @@ class Tally {
   explicit Tally(Offset clusters) : sums_(clusters), touched_(clusters + 1) {}
 
   void add(Index cluster, float weight) {
+    const float before = sums_[cluster];
     touched_[size_] = cluster;
-    size_ += sums_[cluster] == 0;
-    sums_[cluster] += weight > 1e-30f ? weight : 1e-30f;  // never 0, which means untouched
+    size_ += std::bit_cast<std::uint32_t>(before) == 0;
+    sums_[cluster] = before + (weight > 1e-30f ? weight : 1e-30f);  // never 0, which means untouched
   }
   float operator[](Index cluster) const { return sums_[cluster]; }
   std::span<const Index> touched() const { return {touched_.data(), size_}; }

@@ -5,7 +5,7 @@ import numpy as np
 from hyperpart import _core
 from hyperpart._types import Array
 
-_SAMPLE_PER_CLUSTER = 200
+_SAMPLE_PER_CLUSTER, _SAMPLE_BESIDES = 50, 2000
 
 
 def kmeans(
@@ -16,10 +16,10 @@ def kmeans(
     `quick` is for labels that will be refined: fewer starts, tried on a sample.
     """
     points = np.ascontiguousarray(points, dtype=np.float32)
-    sample, size = points, _SAMPLE_PER_CLUSTER * (k + 10)
+    sample, size = points, _SAMPLE_PER_CLUSTER * k + _SAMPLE_BESIDES
     if quick and len(points) > 2 * size:
         sample = points[np.sort(np.random.default_rng(seed).choice(len(points), size, False))]
-    starts = 2 if quick and k > 16 else 4 if quick or points.size * k > 1e7 else 10
+    starts = (4 if k <= 16 else 1) if quick else 4 if points.size * k > 1e7 else 10
     return _core.kmeans(context, points, sample, k, starts, 1, seed)
 
 

@@ -15,7 +15,7 @@ _POLISH_SWEEPS = 15  # real sets gained nothing from more
 _SEARCH_SWEEPS = 150  # at 1.5 times the detection threshold, 30 to 80 were needed
 _SWEEP_WORK = 2e8  # pins × vectors × sweeps, a few seconds; the fewest sweeps are never cut
 _FEWEST_SWEEPS = 12
-_STARTS, _STARTS_PINS = 3, 200_000  # candidates refined before one is chosen, and their pins in all
+_STARTS, _STARTS_PINS = 3, 100_000  # candidates refined before one is chosen, and their pins in all
 _DOUBTFUL = 1.5  # strength below which confidence needs the sweeps to settle
 _URN_SIZE = 24  # mean edge size beyond which the mixture never had more evidence than the urn
 _DECISIVE = 50  # nats of evidence, after which no other start is tried
@@ -30,7 +30,10 @@ def best_labelling(candidates: Candidates, k: int) -> Candidate:
     first = candidates.voted(candidates.spectral(k))
     assert first.spectrum is not None
     assert first.confidence is not None
-    if first.spectrum.is_clear(k) and first.score.evidence > 0:
+    # A cluster that k-means split in two is much less sure of its nodes than the others are.
+    doubts = np.bincount(first.labels, 1 - first.confidence) / np.bincount(first.labels)
+    even = doubts.max() < 1 - _SURE + 3 * np.median(doubts)
+    if first.spectrum.is_clear(k) and first.score.evidence > 0 and even:
         if first.confidence.mean() > _SURE or not can_propagate(data, k):
             return first
         return _polished(candidates, [first])

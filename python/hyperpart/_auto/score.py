@@ -10,7 +10,8 @@ from hyperpart._auto.observations import Observations
 from hyperpart._core import search
 from hyperpart._types import Array
 
-_GRID = np.linspace(-1, 1, 11)
+_STEPS = np.linspace(0, 1, 25)
+_CONCENTRATIONS = 1e-4 * 1e9**_STEPS
 _MAX_CELLS = 4096  # of a table of label combinations
 _MAX_TABLE_SIZE = 6
 _CHANCE = 0.75  # the share of its labels that the best cut of a random graph of degree 3 pays for
@@ -90,20 +91,24 @@ def like_score(data: Observations, labels: Array, k: int) -> Score:
     if 0 < data.edges.order <= _MAX_TABLE_SIZE:  # the pins so far cannot be drawn again
         pulls /= 1 - repeats[kept] / np.append(sizes, len(labels))[cluster[kept]]
     signed = np.where(cluster == k, -counts, counts)[kept]
-    concentration, gain = 1.0, 0.0
-    for spread in (12, 2.5, 0.5, 0.1):
-        grid = concentration * np.exp(spread * _GRID)
-        gains = np.log1p(pulls / grid[:, None]) @ signed
-        concentration, gain = max(float(grid[gains.argmax()]), 1e-4), float(gains.max())
+    grid = _CONCENTRATIONS
+    for _ in range(2):  # the gain rises with α while this slope is positive
+        slopes = -(pulls / (pulls + grid[:, None])) @ signed
+        above = 1 + int(np.argmax(slopes[1:] <= 0)) if slopes[-1] <= 0 else len(grid) - 1
+        grid = grid[above - 1] * (grid[above] / grid[above - 1]) ** _STEPS
+    concentration = float(grid[len(grid) // 2])
+    gain = float(np.log1p(pulls / concentration) @ signed)
     gain = max(0.0, gain - parameter_cost(1, counts[starts[k]]))
     return Score(gain, _label_cost(sizes, volumes[:k]), len(labels) * math.log(k), concentration)
 
 
 def largest_table(edges: _core.Edges, k: int) -> int:
-    """Return the largest size of edge that a table can hold, or 0 if there is no such edge."""
+    """Return the largest size of edge that a table can hold, or 0 if most pins are in larger."""
     size = min(_MAX_TABLE_SIZE, int(math.log(_MAX_CELLS + 0.5, k)))
-    smallest = edges.order or int(edges.offsets[1])
-    return 0 if size < smallest else edges.order or size
+    if edges.order:
+        return edges.order if edges.order <= size else 0
+    small = np.searchsorted(np.diff(edges.offsets) > size, True)  # the smallest come first
+    return size if 2 * edges.offsets[small] >= edges.pins.size else 0
 
 
 def split_tables(flat: Array, k: int, largest: int) -> list[Array]:

@@ -70,30 +70,41 @@ def find_spectrum(
     No eigenvalue lies below `floor`. `tau` is added to every degree.
     """
     n, width, sign = len(walk.degrees), _block_width(k), -1 if lowest else 1
-    products = _MAX_PRODUCTS
     far = -1.0 if lowest else floor  # the end that is not wanted, in values multiplied by `sign`
-    block, steps, cut = _RANDOM, 0, 0.0
-    while True:
-        low, high = sorted((sign * far, sign * cut))
-        block, gram = walk.filter(context, tau, block, width, low, high, steps, seed)
+
+    def filtered(block: Array, low: float, cut: float, steps: int) -> tuple[Array, Array, Array]:
+        ends = sorted((sign * low, sign * cut))
+        block, gram = walk.filter(context, tau, block, width, ends[0], ends[1], steps, seed)
         values, residuals, rotation = _ritz_pairs(gram, sign, min(n - 1, width))
-        block = block @ rotation
-        products -= steps + 1
+        return block @ rotation, values, residuals
+
+    block, values, residuals = filtered(_RANDOM, far, 1, 0)
+    # A random vector's residual is half the radius of a semicircle of eigenvalues. Supposing that
+    # none lies far below it saves a third of the products.
+    cut = float(np.clip(2 * residuals.mean(), 1e-3, 0.7))
+    start, low, top, products = block, max(far, -cut), 1.0, 1
+    steps = _steps(low, cut, top, _MAX_GROWTH * math.sqrt(n))  # it has 1/√n of each eigenvector
+    while n - 1 > width and products < _MAX_PRODUCTS:
+        block, values, residuals = filtered(block, low, cut, steps)
+        products += steps + 1
+        if low > far and (values - residuals).min() < 1.5 * low:
+            block, low = start, far
+            continue
         wanted, spare = values[: k - 1], values[-1]
-        distances = np.maximum(wanted - spare - residuals[-1], 0.1 * np.abs(wanted))
-        settled = steps and (residuals[: k - 1] < _RESIDUAL * distances).all()
-        if settled or products <= 0 or n - 1 <= width:
-            return Spectrum(sign * values, residuals, block[:, : len(values)], walk.degrees + tau)
-        if steps:
-            cut = spare + min(residuals[-1], (wanted[-1] - spare) / 2)
-        else:  # a random vector's residual is half the radius of a semicircle of eigenvalues
-            cut = min(2 * residuals.mean(), 0.7)
-        cut = max(cut, far + 0.02)
-        top = min(1.0, values[0] + 2 * residuals[0]) if steps else 1.0
-        rate = math.acosh(max(1.001, (2 * top - cut - far) / (cut - far)))
-        # A random vector starts with only 1/√n of its length in each eigenvector.
-        room = _MAX_GROWTH * (1 if steps else math.sqrt(n))
-        steps = max(1, min(_MAX_STEPS, int(math.log(room) / rate)))
+        distances = np.maximum(wanted - spare - residuals[-1], 0.1 * np.abs(wanted) + 1e-9)
+        excess = (residuals[: k - 1] / (_RESIDUAL * distances)).max()
+        if excess < 1:
+            break
+        cut = max(low + 0.01, min(spare + 2 * residuals[-1], max(cut, spare), (wanted[-1] + spare + residuals[-1]) / 2))
+        top = min(1.0, values[0] + 2 * residuals[0])
+        steps = min(_steps(low, cut, top, _MAX_GROWTH), 1 + _steps(low, cut, wanted[-1], 3 * excess))
+    return Spectrum(sign * values, residuals, block[:, : len(values)], walk.degrees + tau)
+
+
+def _steps(low: float, cut: float, value: float, growth: float) -> int:
+    """Return the degree at which a filter on [low, cut] grows that eigenvalue's vector so much."""
+    rate = math.acosh(max(1.001, (2 * value - cut - low) / (cut - low)))
+    return max(1, min(_MAX_STEPS, int(math.log(2 * growth) / rate)))
 
 
 def _ritz_pairs(gram: Array, sign: int, count: int) -> tuple[Array, Array, Array]:
