@@ -33,7 +33,8 @@ struct Affinity {
   template <class Take>
   void for_neighbours(Offset i, Offset most, const Take& take) const {
     if (!large.count && entries.empty()) {
-      for (Offset at = starts[i], end = starts[i + 1]; at < end; ++at) take(Index(columns[at]), Real(1));
+      for (Offset at = starts[i], end = starts[i + 1]; at < end; ++at)
+        take(Index(columns[at]), Real(1));
       return;
     }
     most = std::clamp<Offset>(5 * most / (starts[i + 1] - starts[i] + 1), most / 4, most);

@@ -21,8 +21,9 @@ constexpr const char* kIsaNames[] = {"baseline", "neon", "avx2", "avx512"};
 
 thread_local bool inside_loop = false;
 
-// On a busy machine a loop can begin or end with a wait for a thread that has no core, which made short
-// loops ten times slower than one thread. After such a stall the caller works alone for a while.
+// On a busy machine a loop can begin or end with a wait for a thread that has no core, which made
+// short loops ten times slower than one thread. After such a stall the caller works alone for a
+// while.
 constexpr auto kStall = std::chrono::milliseconds(1);
 thread_local Clock::time_point alone_until;
 

@@ -84,7 +84,8 @@ Vote vote(const Context& context, const Walk& walk, std::span<const Index> label
       // Most nodes would stay even if all their other links led to one cluster.
       const Index own = labels[i];
       float inside = 0;
-      walk.links.for_neighbours(i, kVoters, [&](Index j, float weight) { inside += weight * float(labels[j] == own); });
+      walk.links.for_neighbours(
+          i, kVoters, [&](Index j, float weight) { inside += weight * float(labels[j] == own); });
       if (prior[own] + gain[own] * inside - most_gain * (walk.degrees[i] - inside) > kCertain) {
         result.labels[i] = own;
         result.confidence[i] = 1;

@@ -22,7 +22,8 @@ class Tally {
     const float before = sums_[cluster];
     touched_[size_] = cluster;
     size_ += std::bit_cast<std::uint32_t>(before) == 0;
-    sums_[cluster] = before + (weight > 1e-30f ? weight : 1e-30f);  // never 0, which means untouched
+    sums_[cluster] =
+        before + (weight > 1e-30f ? weight : 1e-30f);  // never 0, which means untouched
   }
   float operator[](Index cluster) const { return sums_[cluster]; }
   std::span<const Index> touched() const { return {touched_.data(), size_}; }

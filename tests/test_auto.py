@@ -92,6 +92,26 @@ def test_structureless_input_has_one_cluster(n, order, p):
     assert result.labels.max() == 0
 
 
+@pytest.mark.parametrize(
+    "model",
+    [
+        hp.PlantedModel([60, 40, 20], 3, 0.5, 0.1),
+        hp.PlantedModel([300, 150, 50], 3, 0.004, 0.0003),
+        hp.PlantedModel([30, 20, 10], 4, 0.5, 0.1),
+    ],
+)
+def test_unequal_blocks_are_counted(model):
+    H, truth = model.sample(0)
+    result = hp.partition(H)
+    assert result.k == 3
+    assert ari(truth, result.labels) > 0.98
+
+
+def test_a_speck_takes_no_cluster_even_from_faint_structure():
+    result = hp.partition([*blocks(2, 1000, degree=8, within=0.2)[0], [5000, 5001, 5002]], 2)
+    assert np.bincount(result.labels).min() > 500
+
+
 def test_small_sparse_blocks_beside_a_large_dense_one_are_found():
     H, truth = hp.PlantedModel([2000, 600, 200], 3, 3e-5, 1e-6).sample(0)
     assert ari(truth, hp.partition(H, 3).labels) > 0.85

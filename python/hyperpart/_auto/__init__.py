@@ -19,7 +19,8 @@ from hyperpart._result import Solution, spread
 from hyperpart._types import Array
 
 _STRAY = 0.2  # of an even share of the larger components' nodes
-_STRAY_WITHOUT_K = 0.02  # of the largest component's nodes
+_SPECK = 0.02  # of the largest component's nodes
+_DENSE = 3  # edges a node; a chance component is nearly a tree
 _UNEVEN = 0.5  # effective edges over edges
 
 
@@ -32,7 +33,7 @@ def solve_auto(
     sizes = sizes[by_size]
     rank = np.argsort(by_size)[components] if len(sizes) > 1 else components
     if k is None:
-        main = int(np.count_nonzero(sizes >= _STRAY_WITHOUT_K * sizes[0]))
+        main = int(np.count_nonzero(sizes >= _SPECK * sizes[0]))
     else:
         totals = np.cumsum(sizes)
         main = int(np.count_nonzero((sizes >= _STRAY * totals / k) | (totals - sizes < k)))
@@ -43,11 +44,7 @@ def solve_auto(
     best = search.best(k)
 
     # Strays become clusters only if the main components have no use for them.
-    promoted = 0 if k is None else min(len(sizes) - main, k - main)
-    if (
-        k is not None and len(sizes) > k
-    ):  # not all can be, and a speck has no better claim than another
-        promoted = min(promoted, int(np.count_nonzero(sizes[main:] >= _STRAY_WITHOUT_K * sizes[0])))
+    promoted = 0 if k is None else max(0, min(k, _count_worthy(edges, rank, sizes, k)) - main)
     if promoted and k is not None:
         fewer = search.best(k - promoted) if k - promoted > main else None
         if best is not None and best.score.supported_over(fewer.score if fewer else None):
@@ -62,6 +59,13 @@ def solve_auto(
     else:
         solution = _solution(best)
     return _with_strays(solution, inside, rank[~inside] - main, promoted)
+
+
+def _count_worthy(edges: _core.Edges, rank: Array, sizes: Array, k: int) -> int:
+    """Count the components that could be clusters: not specks, unless all are dense and needed."""
+    if 1 < len(sizes) <= k and (np.bincount(rank[edges.pins]) >= _DENSE * sizes).all():
+        return len(sizes)
+    return int(np.count_nonzero(sizes >= _SPECK * sizes[0]))
 
 
 class _Search:

@@ -24,7 +24,11 @@ def find_k(candidates: Candidates) -> int:
     if most < 2:
         return 1
     spectrum = candidates.spectrum(min(_FIRST_LOOK, most))
-    spectral = functools.cache(lambda k: candidates.voted(candidates.spectral(k)))
+
+    @functools.cache
+    def spectral(k: int) -> Candidate:
+        return candidates.voted(candidates.spectral(k))
+
     if clear := [k for k in _clear_gaps(spectrum) if k <= most]:
         like = _climb(spectral, clear, min(most, _MOST_SPECTRAL))
         if _evidence(like) > 0 and like.k in clear:

@@ -91,7 +91,11 @@ def _faint(candidates: Candidates, like: Candidate, starts: list[Candidate]) -> 
             return candidates.voted(like)
         confidence = np.maximum(posterior.confidence(first.labels), 1 / first.k)
         fallback = fallback or replace(first, confidence=confidence)
-        if posterior.evidence > 0 and (adopted := _adopted(data, start, posterior)).score.gain > 0:
+        if posterior.evidence <= 0:
+            continue
+        adopted = _adopted(data, start, posterior)
+        # A table is free enough to find evidence in single nodes; its labels then show none.
+        if adopted.score.gain > (adopted.score.cost / 2 if start.score.table_size else 0):
             found.append(adopted)
             if posterior.evidence > _DECISIVE:
                 break

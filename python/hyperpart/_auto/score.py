@@ -98,8 +98,31 @@ def like_score(data: Observations, labels: Array, k: int) -> Score:
         grid = grid[above - 1] * (grid[above] / grid[above - 1]) ** _STEPS
     concentration = float(grid[len(grid) // 2])
     gain = float(np.log1p(pulls / concentration) @ signed)
-    gain = max(0.0, gain - parameter_cost(1, counts[starts[k]]))
+    total, size = counts[starts[k]], data.edges.order
+    gain = max(0.0, gain - parameter_cost(1, total))
+    if size:
+        within = np.where(sizes >= size, counts[starts[1 : k + 1] - 1], 0)
+        gain = max(gain, _planted_gain(within, volumes[:k], sizes, size) - parameter_cost(k, total))
     return Score(gain, _label_cost(sizes, volumes[:k]), len(labels) * math.log(k), concentration)
+
+
+def _planted_gain(within: Array, volumes: Array, sizes: Array, size: int) -> float:
+    """Return the gain if each cluster has edges of its own, and the others fall anywhere.
+
+    One urn misreads clusters that differ in how many edges they keep within them.
+    """
+    from scipy.special import xlogy
+
+    total, shares = volumes.sum() / size, volumes / volumes.sum()
+    across, loose = max(total - within.sum(), 1e-9), np.maximum(volumes - size * within, 1e-12)
+    rest = loose / loose.sum()
+    for _ in range(4):  # the others' shares, allowing for those that fell within a cluster
+        rest = loose + size * across * rest**size / max(1 - (rest**size).sum(), 1e-9)
+        rest /= rest.sum()
+    shares = np.maximum(shares, 1e-300)
+    own = xlogy(within, within / total) - within * size * np.log(shares)
+    others = across * math.log(across / total / max(1 - (rest**size).sum(), 1e-9))
+    return float(own.sum() + others + loose @ np.log(rest / shares))
 
 
 def largest_table(edges: _core.Edges, k: int) -> int:

@@ -95,9 +95,16 @@ def find_spectrum(
         excess = (residuals[: k - 1] / (_RESIDUAL * distances)).max()
         if excess < 1:
             break
-        cut = max(low + 0.01, min(spare + 2 * residuals[-1], max(cut, spare), (wanted[-1] + spare + residuals[-1]) / 2))
+        cut = max(
+            low + 0.01,
+            min(
+                spare + 2 * residuals[-1], max(cut, spare), (wanted[-1] + spare + residuals[-1]) / 2
+            ),
+        )
         top = min(1.0, values[0] + 2 * residuals[0])
-        steps = min(_steps(low, cut, top, _MAX_GROWTH), 1 + _steps(low, cut, wanted[-1], 3 * excess))
+        steps = min(
+            _steps(low, cut, top, _MAX_GROWTH), 1 + _steps(low, cut, wanted[-1], 3 * excess)
+        )
     return Spectrum(sign * values, residuals, block[:, : len(values)], walk.degrees + tau)
 
 
