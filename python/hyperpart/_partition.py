@@ -72,15 +72,13 @@ def partition(
             solution = solve_named(edges, k, method, seed, context)
         assert k is not None
 
-    values = solution.eigenvalues
-    gap = values[k - 1] - values[k] if len(values) > k else np.nan
     return Partition(
         hypergraph,
         spread(_by_first_appearance(solution.labels, k), linked, -1),
         k,
         spread(solution.embedding, linked, 0),
         solution.eigenvalues,
-        float(gap if solution.eigengap is None else solution.eigengap),
+        float(solution.eigengap),
         None if solution.confidence is None else spread(solution.confidence, linked, 0),
         solution.strength,
         solution.method,

@@ -32,7 +32,7 @@ class Solution:
     method: str
     confidence: Array | None = None
     strength: float | None = None
-    eigengap: float | None = None  # where `eigenvalues` does not show it
+    eigengap: float = np.nan
 
 
 @dataclass(frozen=True, eq=False, repr=False)

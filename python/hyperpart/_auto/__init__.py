@@ -54,8 +54,13 @@ def solve_auto(
     if best is None:
         solution = _whole_components(rank[inside], sizes[:main], main if promoted else 1)
         if k is None:
-            eigenvalues = search.candidates.spectrum(2).eigenvalues()
-            solution = replace(solution, eigenvalues=eigenvalues, method="auto: no structure")
+            spectrum = search.candidates.spectrum(2)
+            solution = replace(
+                solution,
+                eigenvalues=spectrum.eigenvalues(1),
+                eigengap=spectrum.eigengap(1),
+                method="auto: no structure",
+            )
     else:
         solution = _solution(best)
     return _with_strays(solution, inside, rank[~inside] - main, promoted)
@@ -94,12 +99,13 @@ class _Search:
 def _solution(best: Candidate) -> Solution:
     if best.spectrum is None:
         embedding = np.broadcast_to(np.float32(0), (len(best.labels), best.k))
-        eigenvalues = np.full(best.k, np.nan)
+        eigenvalues, gap = np.full(best.k, np.nan), np.nan
     else:
-        embedding, eigenvalues = best.spectrum.embedding(best.k), best.spectrum.eigenvalues()
+        embedding, eigenvalues = best.spectrum.embedding(best.k), best.spectrum.eigenvalues(best.k)
+        gap = best.spectrum.eigengap(best.k)
     strength = best.score.gain / max(best.score.cost, 1)
     return Solution(
-        best.labels, embedding, eigenvalues, f"auto: {best.origin}", best.confidence, strength
+        best.labels, embedding, eigenvalues, f"auto: {best.origin}", best.confidence, strength, gap
     )
 
 

@@ -20,6 +20,7 @@ _MAX_STEPS = 10  # between two orthogonalisations
 _MAX_GROWTH = 1e3  # of one direction over another in those steps; float32 holds about 1e7
 _RESIDUAL = 0.25  # as a share of the distance to the unwanted eigenvalues
 _CLEAR_GAP = 1.25
+_SETTLED = 0.03  # residual below which a value is reported
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,17 @@ class Spectrum:
     vectors: Array
     degrees: Array
 
-    def eigenvalues(self) -> Array:
-        """Return all that were found, descending."""
-        return np.r_[1.0, np.sort(self.values)[::-1]]
+    def eigenvalues(self, k: int) -> Array:
+        """Return k eigenvalues, descending, and those after them that have also converged."""
+        settled = np.logical_and.accumulate(self.residuals[k - 1 :] < _SETTLED)
+        return np.r_[1.0, np.sort(np.clip(self.values[: k - 1 + settled.sum()], -1, 1))[::-1]]
+
+    def eigengap(self, k: int) -> float:
+        """Estimate it. A vector still in the bulk has a residual of 1/2 to 1/√2 of its radius."""
+        if k > len(self.values):
+            return math.nan
+        last = self.values[k - 2] if k > 1 else 1.0
+        return max(0.0, abs(last - self.values[k - 1]) - math.sqrt(2) * self.residuals[k - 1])
 
     def embedding(self, k: int, unit: bool = True) -> Array:
         """Return k eigenvectors. Unit rows suit uneven degrees; raw ones show small clusters."""
