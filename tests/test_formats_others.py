@@ -183,6 +183,7 @@ def test_matrix_market_is_nodes_by_edges():
     H = parse(file.getvalue())
     assert (H.n_nodes, content(H)) == (5, expect([0, 1, 2], [2, 3]))
     assert content(parse(BANNER + "2 1 2\r1 1\r2 1 ")) == expect([0, 1])
+    assert parse("%%MatrixMarket matrix array real general\n0 1\n1.5\n").n_nodes == 0
     assert scipy.io.mmread(io.BytesIO(written(H, "mtx")), spmatrix=False).shape == (5, 2)
 
 
@@ -219,6 +220,7 @@ def npy(shape, descr="<i8"):
         ),
         ("npy", npy((1, 1), "<U1")[:-16] + b"\x00\xd8\0\0", "not Unicode"),
         ("npy", npy((1, 1), ">U1")[:-16] + b"\x01\0\0\0", "not Unicode"),
+        ("mtx", "%%MatrixMarket matrix array real symmetric\n1 2\n1\n1\n", "no symmetric matrix"),
         ("npy", npy((3, 3)), "truncated"),
         ("npy", npy((2,)), "a row of ids"),
         ("npy", npy((1, 2), "|O"), "a row of ids"),

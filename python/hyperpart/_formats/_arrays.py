@@ -38,10 +38,15 @@ def read_matrix_market(data: bytes, context: Context) -> Source:
         line = text.line_at(context, data, comma)
         raise ValueError(f"line {line} has a comma; Matrix Market has spaces and decimal points")
     try:
-        rows, columns, entries, *_ = scipy.io.mminfo(io.BytesIO(data))
+        rows, columns, entries, _, _, symmetry = scipy.io.mminfo(io.BytesIO(data))
         claim = f"the header declares {rows:,} nodes, {columns:,} edges and {entries:,} entries"
         context.require(BYTES_PER_NODE * rows + 32.0 * (columns + entries), f"{claim}, which")
-        matrix = scipy.io.mmread(_Interruptible(data), spmatrix=False)
+        if (symmetry != "general" and rows != columns) or (entries and not rows * columns):
+            raise ValueError(f"Line of sizes: {claim}, which no {symmetry} matrix has")
+        if rows * columns:
+            matrix = scipy.io.mmread(_Interruptible(data), spmatrix=False)
+        else:  # SciPy 1.17 crashes on an array without rows
+            matrix = np.zeros((rows, 0))
     except (ValueError, OverflowError) as error:
         last = data.count(b"\n")
         place = "" if str(error).startswith("Line") else f"the file ends at line {last}: "
