@@ -10,7 +10,6 @@
 namespace hyperpart {
 namespace {
 
-constexpr int kStartPasses = 50;
 constexpr double kSettled = 1e-4;  // a pass that gains less than this share of the inertia is last
 
 using Centres = std::vector<float>;  // k rows
@@ -192,11 +191,11 @@ Buffer<Index> kmeans(const Context& context, Points points, Points sample, Index
   parallel_for(context, starts, 1, [&](Chunk c) {
     Centres centres = c.index ? greedy_start(context, sample, k, Random(seed, c.index))
                               : pivoted_start(context, sample, k);
-    tries[c.index] = lloyd(context, sample, k, std::move(centres), kStartPasses);
+    tries[c.index] = lloyd(context, sample, k, std::move(centres), passes);
   });
   const Clustering& best = *std::ranges::min_element(tries, {}, &Clustering::inertia);
   if (points.data == sample.data && points.count == sample.count) return best.labels;
-  return lloyd(context, points, k, best.centres, passes).labels;
+  return lloyd(context, points, k, best.centres, 1).labels;
 }
 
 }  // namespace hyperpart

@@ -11,8 +11,8 @@ struct Points {
   const float* operator[](Offset i) const { return data + i * dims; }
 };
 
-// Each of the k clusters gets a point. Centres are found on `sample` from `starts` starts; the
-// best then takes at most `passes` passes over all the points.
+// Each of the k clusters gets a point. Centres are found on `sample` from `starts` starts of at
+// most `passes` passes; the best then labels all the points.
 Buffer<Index> kmeans(const Context& context, Points points, Points sample, Index k, int starts,
                      int passes, std::uint64_t seed);
 

@@ -13,7 +13,7 @@ template <class Id, class Place>
 Buffer<Index> look_up(const Context& context, std::span<const Id> ids, const Place& place) {
   Buffer<Index> pins(context, ids.size(), "the hypergraph");
   vector_for(context, ids.size(), kScan, [&](Chunk c) {
-    for (Offset i = c.begin; i < c.end; ++i) pins[i] = place(ids[i]);
+    for (Offset i = c.begin; i < c.end; ++i) pins[i] = place(i);
   });
   return pins;
 }
@@ -42,9 +42,9 @@ IndexedNodes index_compact(const Context& context, std::span<const Id> ids, Id l
     if (seen[id]) result.nodes[next++] = low + id;
   }
   if (found < range) {
-    result.pins = look_up(context, ids, [&, low](Id id) { return place[Offset(id) - low]; });
+    result.pins = look_up(context, ids, [&, low](Offset i) { return place[Offset(ids[i]) - low]; });
   } else if (low != 0 || sizeof(Id) != sizeof(Index)) {
-    result.pins = look_up(context, ids, [low](Id id) { return Index(id - low); });
+    result.pins = look_up(context, ids, [ids, low](Offset i) { return Index(ids[i] - low); });
   }
   return result;
 }
@@ -56,8 +56,10 @@ IndexedNodes index_scattered(const Context& context, std::span<const Id> ids, Id
   const std::uint64_t salt = mix(std::uint64_t(low));
   Buffer<Id> slots;
   std::atomic<Offset> found;
+  const auto home = [&](Id id) -> Offset { return mix(id + salt) & (slots.size() - 1); };
+  const auto ahead = [&](Offset i) { return home(ids[std::min(i + 16, std::ssize(ids) - 1)]); };
   const auto probe = [&](Id id) {
-    Offset slot = mix(id + salt) & (slots.size() - 1);
+    Offset slot = home(id);
     for (Id held; (held = __atomic_load_n(&slots[slot], __ATOMIC_RELAXED)) != id && held != low;) {
       slot = (slot + 1) & (slots.size() - 1);
     }
@@ -71,6 +73,7 @@ IndexedNodes index_scattered(const Context& context, std::span<const Id> ids, Id
       if (found > size / 2) return;
       Offset added = 0;
       for (Offset i = c.begin; i < c.end; ++i) {
+        __builtin_prefetch(&slots[ahead(i)]);
         for (Id* slot; __atomic_load_n(slot = &slots[probe(ids[i])], __ATOMIC_RELAXED) != ids[i];) {
           added += __sync_bool_compare_and_swap(slot, low, ids[i]);
         }
@@ -97,7 +100,11 @@ IndexedNodes index_scattered(const Context& context, std::span<const Id> ids, Id
       place[probe(Id(result.nodes[i + 1]))] = Index(i + 1);
     }
   });
-  result.pins = look_up(context, ids, [&](Id id) { return place[probe(id)]; });
+  result.pins = look_up(context, ids, [&](Offset i) {
+    __builtin_prefetch(&slots[ahead(i)]);
+    __builtin_prefetch(&place[ahead(i)]);
+    return place[probe(ids[i])];
+  });
   return result;
 }
 

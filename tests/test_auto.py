@@ -195,5 +195,11 @@ def test_more_clusters_than_eigenvectors_can_serve():
     assert result.embedding.shape == (4800, 600)
 
 
+def test_very_many_components_fill_very_many_clusters():
+    labels = hp.partition(np.arange(200_000).reshape(-1, 2), 25_000).labels
+    assert (labels[::2] == labels[1::2]).all()
+    assert set(np.bincount(labels)) == {8}
+
+
 def test_a_huge_star_is_partitioned():
     assert set(hp.partition(star(300_000), 2).labels) == {0, 1}

@@ -20,10 +20,9 @@ def result():
 def test_panels_show_the_result(result, tmp_path):
     spectrum, embedding, affinity = result.plot(tmp_path / "a.svg").axes
     assert b"<svg" in (tmp_path / "a.svg").read_bytes()
-    assert np.array_equal(
-        np.concatenate([x.get_ydata() for x in spectrum.lines]), result.eigenvalues
-    )
-    gap = result.eigenvalues[2] - result.eigenvalues[3]
+    drawn, gap = np.concatenate([x.get_ydata() for x in spectrum.lines]), result.eigengap
+    assert np.array_equal(drawn[: len(result.eigenvalues)], result.eigenvalues)
+    assert drawn[2] - drawn[3] == pytest.approx(gap)
     assert spectrum.get_legend().get_texts()[0].get_text() == f"gap after 3: {gap:.3g}"
     counts = np.unique(embedding.collections[0].get_facecolors(), axis=0, return_counts=True)[1]
     assert sorted(counts) == [10, 20, 30]

@@ -20,7 +20,7 @@ def kmeans(
     if quick and len(points) > 2 * size:
         sample = points[np.sort(np.random.default_rng(seed).choice(len(points), size, False))]
     starts = (4 if k <= 16 else 1) if quick else 4 if points.size * k > 1e7 else 10
-    return _core.kmeans(context, points, sample, k, starts, 1, seed)
+    return _core.kmeans(context, points, sample, k, starts, 12 if quick else 50, seed)
 
 
 def unit_rows(points: Array) -> Array:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from hyperpart import _core
-from hyperpart._auto.candidates import Candidate, Candidates
+from hyperpart._auto.candidates import Candidate, Candidates, spectrum_is_affordable
 from hyperpart._auto.count import find_k
 from hyperpart._auto.observations import Observations
 from hyperpart._auto.refine import best_labelling
@@ -98,7 +98,7 @@ class _Search:
 
 def _solution(best: Candidate) -> Solution:
     if best.spectrum is None:
-        embedding = np.broadcast_to(np.float32(0), (len(best.labels), best.k))
+        embedding = _indicators(best.labels, best.k)
         eigenvalues, gap = np.full(best.k, np.nan), np.nan
     else:
         embedding, eigenvalues = best.spectrum.embedding(best.k), best.spectrum.eigenvalues(best.k)
@@ -109,6 +109,13 @@ def _solution(best: Candidate) -> Solution:
     )
 
 
+def _indicators(labels: Array, k: int) -> Array:
+    """Return the embedding of separate components, or zeros where it is too large to be of use."""
+    if not spectrum_is_affordable(len(labels), k):
+        return np.broadcast_to(np.float32(0), (len(labels), k))
+    return np.eye(k, dtype=np.float32)[labels]
+
+
 def _whole_components(rank: Array, sizes: Array, k: int) -> Solution:
     """Deal the components, largest first, each to the cluster that is smallest so far."""
     loads, homes = [(0, cluster) for cluster in range(k)], []
@@ -117,10 +124,10 @@ def _whole_components(rank: Array, sizes: Array, k: int) -> Solution:
         homes.append(cluster)
         heapq.heapreplace(loads, (load + size, cluster))
     labels = np.array(homes)[rank]
-    embedding = np.zeros((len(labels), k), np.float32)
-    embedding[np.arange(len(labels)), labels] = 1
     confidence = np.where(rank < k, 1.0, 1 / k)  # nothing ties the others to their cluster
-    return Solution(labels, embedding, np.ones(k), "auto: whole components", confidence)
+    return Solution(
+        labels, _indicators(labels, k), np.ones(k), "auto: whole components", confidence
+    )
 
 
 def _with_strays(solution: Solution, inside: Array, strays: Array, promoted: int) -> Solution:
@@ -134,9 +141,12 @@ def _with_strays(solution: Solution, inside: Array, strays: Array, promoted: int
     confidence = spread(solution.confidence, inside, np.where(own, 1, shares.max()))
     embedding, eigenvalues = spread(solution.embedding, inside, 0), solution.eigenvalues
     if promoted:
-        columns = labels[:, None] == len(shares) + np.arange(promoted)
+        k = len(shares) + promoted
+        columns = _indicators(labels, k)
         embedding, eigenvalues = (
-            np.hstack([embedding, columns]),
+            np.hstack([embedding, columns[:, len(shares) :]])
+            if spectrum_is_affordable(len(labels), k)
+            else columns,
             np.r_[[1.0] * promoted, eigenvalues],
         )
     return replace(

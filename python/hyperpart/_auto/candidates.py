@@ -20,6 +20,7 @@ _LOWEST = "lowest clique eigenvectors"
 _FACES = "eigenvectors of W"
 
 _TAU = 0.5  # of the mean degree; enough that dangling trees do not lead the spectrum
+_FEW = 32  # clusters; with more, a second look costs more than multilevel and rarely beats it
 _VOTES = 4
 _SMALL = 100_000  # pins, below which a second pair of multilevel runs costs next to nothing
 
@@ -38,7 +39,7 @@ class Candidate:
 
 def spectrum_is_affordable(nodes: int, k: int) -> bool:
     """Whether orthogonalising k vectors takes seconds at most. Multilevel needs none."""
-    return k <= 512 and nodes * k * k <= 2e11
+    return k <= 256 and nodes * k * k <= 5e10
 
 
 class Candidates:
@@ -83,6 +84,8 @@ class Candidates:
 
     def second_looks(self, k: int) -> list[Candidate]:
         """Look for what the first spectral candidate hides: small clusters, and sparse ones."""
+        if k > _FEW:
+            return []
         found = [self.spectral(k, unit=False)]
         if 2 * self._low_degree() < _TAU * self._walk.degrees.mean():
             found.append(self.spectral(k, _LIGHT))

@@ -12,6 +12,7 @@ from hyperpart._types import Array
 
 _STEPS = np.linspace(0, 1, 25)
 _CONCENTRATIONS = 1e-4 * 1e9**_STEPS
+_MAX_TERMS = 2000
 _MAX_CELLS = 4096  # of a table of label combinations
 _MAX_TABLE_SIZE = 6
 _CHANCE = 0.75  # the share of its labels that the best cut of a random graph of degree 3 pays for
@@ -91,12 +92,7 @@ def like_score(data: Observations, labels: Array, k: int) -> Score:
     if 0 < data.edges.order <= _MAX_TABLE_SIZE:  # the pins so far cannot be drawn again
         pulls /= 1 - repeats[kept] / np.append(sizes, len(labels))[cluster[kept]]
     signed = np.where(cluster == k, -counts, counts)[kept]
-    grid = _CONCENTRATIONS
-    for _ in range(2):  # the gain rises with α while this slope is positive
-        slopes = -(pulls / (pulls + grid[:, None])) @ signed
-        above = 1 + int(np.argmax(slopes[1:] <= 0)) if slopes[-1] <= 0 else len(grid) - 1
-        grid = grid[above - 1] * (grid[above] / grid[above - 1]) ** _STEPS
-    concentration = float(grid[len(grid) // 2])
+    concentration = _best_concentration(pulls, signed)
     gain = float(np.log1p(pulls / concentration) @ signed)
     total, size = counts[starts[k]], data.edges.order
     gain = max(0.0, gain - parameter_cost(1, total))
@@ -106,23 +102,41 @@ def like_score(data: Observations, labels: Array, k: int) -> Score:
     return Score(gain, _label_cost(sizes, volumes[:k]), len(labels) * math.log(k), concentration)
 
 
+def _best_concentration(pulls: Array, counts: Array) -> float:
+    """Return the α that maximises Σ counts × log(1 + pulls / α)."""
+    if len(pulls) > _MAX_TERMS:  # huge edges; pulls within 1% of each other are pooled
+        pools = (100 * np.log(pulls / pulls.min()) + 0.5).astype(np.intp)
+        counts = np.bincount(pools, counts)
+        pulls = pulls.min() * np.exp(np.arange(len(counts)) / 100)
+    grid = _CONCENTRATIONS
+    for _ in range(2):
+        slopes = -(pulls / (pulls + grid[:, None])) @ counts
+        above = 1 + int(np.argmax(slopes[1:] <= 0)) if slopes[-1] <= 0 else len(grid) - 1
+        grid = grid[above - 1] * (grid[above] / grid[above - 1]) ** _STEPS
+    return float(grid[len(grid) // 2])
+
+
 def _planted_gain(within: Array, volumes: Array, sizes: Array, size: int) -> float:
     """Return the gain if each cluster has edges of its own, and the others fall anywhere.
 
     One urn misreads clusters that differ in how many edges they keep within them.
     """
-    from scipy.special import xlogy
-
-    total, shares = volumes.sum() / size, volumes / volumes.sum()
+    total, shares = volumes.sum() / size, np.maximum(volumes / volumes.sum(), 1e-300)
     across, loose = max(total - within.sum(), 1e-9), np.maximum(volumes - size * within, 1e-12)
+    drawn = np.arange(size)
+    distinct = (
+        np.maximum(1 - drawn / np.maximum(sizes, 1)[:, None], 0) / (1 - drawn / sizes.sum())
+    ).prod(axis=1)
     rest = loose / loose.sum()
-    for _ in range(4):  # the others' shares, allowing for those that fell within a cluster
-        rest = loose + size * across * rest**size / max(1 - (rest**size).sum(), 1e-9)
+    for _ in range(5):  # the others' shares, allowing for those that fell within a cluster
+        fell = distinct * rest**size
+        apart = max(1 - fell.sum(), 1e-9)
+        rest = loose + size * across * fell / apart
         rest /= rest.sum()
-    shares = np.maximum(shares, 1e-300)
-    own = xlogy(within, within / total) - within * size * np.log(shares)
-    others = across * math.log(across / total / max(1 - (rest**size).sum(), 1e-9))
-    return float(own.sum() + others + loose @ np.log(rest / shares))
+    some = within > 0
+    chance = np.log(np.maximum(distinct[some], 1e-300)) + size * np.log(shares[some])
+    own = within[some] @ (np.log(within[some] / total) - chance)
+    return float(own + across * math.log(across / total / apart) + loose @ np.log(rest / shares))
 
 
 def largest_table(edges: _core.Edges, k: int) -> int:

@@ -16,6 +16,8 @@ from hyperpart._types import Array
 _RANDOM: Array = np.empty(0, np.float32)
 
 _MAX_PRODUCTS = 40
+_EXACT = 33  # nodes up to which the block spans everything
+_CACHED = 100_000
 _MAX_STEPS = 10  # between two orthogonalisations
 _MAX_GROWTH = 1e3  # of one direction over another in those steps; float32 holds about 1e7
 _RESIDUAL = 0.25  # as a share of the distance to the unwanted eigenvalues
@@ -42,7 +44,8 @@ class Spectrum:
         if k > len(self.values):
             return math.nan
         last = self.values[k - 2] if k > 1 else 1.0
-        return max(0.0, abs(last - self.values[k - 1]) - math.sqrt(2) * self.residuals[k - 1])
+        short = math.sqrt(2) * self.residuals[k - 1] if self.residuals[k - 1] >= _SETTLED else 0
+        return max(0.0, abs(last - self.values[k - 1]) - short)
 
     def embedding(self, k: int, unit: bool = True) -> Array:
         """Return k eigenvectors. Unit rows suit uneven degrees; raw ones show small clusters."""
@@ -61,7 +64,9 @@ class Spectrum:
         return k <= len(self.values) and self.gaps()[k - 2] > _CLEAR_GAP
 
 
-def _block_width(columns: int) -> int:
+def _block_width(columns: int, n: int) -> int:
+    """Spare vectors speed convergence, and cost nothing while the block stays in the cache."""
+    columns = max(columns, n - 1 if n <= _EXACT else 8 if n <= _CACHED else 0)
     return 4 if columns <= 4 else 8 if columns <= 8 else 16 * math.ceil(columns / 16)
 
 
@@ -78,7 +83,8 @@ def find_spectrum(
 
     No eigenvalue lies below `floor`. `tau` is added to every degree.
     """
-    n, width, sign = len(walk.degrees), _block_width(k), -1 if lowest else 1
+    n, sign = len(walk.degrees), -1 if lowest else 1
+    width = _block_width(k, n)
     far = -1.0 if lowest else floor  # the end that is not wanted, in values multiplied by `sign`
 
     def filtered(block: Array, low: float, cut: float, steps: int) -> tuple[Array, Array, Array]:
@@ -91,14 +97,17 @@ def find_spectrum(
     # A random vector's residual is half the radius of a semicircle of eigenvalues. Supposing that
     # none lies far below it saves a third of the products.
     cut = float(np.clip(2 * residuals.mean(), 1e-3, 0.7))
-    start, low, top, products = block, max(far, -cut), 1.0, 1
+    start, top, products = block, 1.0, 1
+    low = max(far, -cut) if n > 2000 and cut < 0.4 else far
     steps = _steps(low, cut, top, _MAX_GROWTH * math.sqrt(n))  # it has 1/√n of each eigenvector
     while n - 1 > width and products < _MAX_PRODUCTS:
         block, values, residuals = filtered(block, low, cut, steps)
         products += steps + 1
-        if low > far and (values - residuals).min() < 1.5 * low:
+        if low > far and values[-1] < low:  # some do, and have crowded the block
             block, low = start, far
             continue
+        if values[k - 2] < cut:  # without a gap the cut will move, and the low end would gain
+            low = far
         wanted, spare = values[: k - 1], values[-1]
         distances = np.maximum(wanted - spare - residuals[-1], 0.1 * np.abs(wanted) + 1e-9)
         excess = (residuals[: k - 1] / (_RESIDUAL * distances)).max()
