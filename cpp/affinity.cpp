@@ -124,8 +124,8 @@ Buffer<double> product(const Context& context, const Affinity<double>& affinity,
                        std::span<const double> x) {
   expect(std::ssize(x) == affinity.nodes, "the vector needs one entry for each node");
   const Buffer<double> y(context, affinity.nodes), sums(context, affinity.large.count);
-  affinity.multiply(context, x.data(), 1, sums.data(),
-                    [&](Chunk, Offset i, double sum) { y[i] = sum; });
+  affinity.multiply<double>(context, x.data(), sums.data(),
+                            [&](Chunk, Offset i, double sum) { y[i] = sum; });
   return y;
 }
 

@@ -21,12 +21,10 @@ struct Affinity {
   Edges large;
   Buffer<Real> own;  // what a node reads of itself through its large groups
 
-  static constexpr Offset kLookAhead = 32;
+  static constexpr Offset kLookAhead = 64;
 
   Real entry(Offset at) const { return entries.empty() ? 1 : entries[at]; }
-  Offset grain(Offset width = 1) const {
-    return grain_for(nodes, double(starts[nodes]) * std::max<Offset>(1, width / 16));
-  }
+  Offset grain() const { return grain_for(nodes, starts[nodes]); }
 
   // Calls take(j, entry) along row i. Of a large group, at most `most` members stand for all, and
   // fewer if the node has many groups.
@@ -61,54 +59,52 @@ struct Affinity {
     }
   }
 
-  // Multiplies the columns of x that one Row holds; x has `stride` Rows for each node. Calls
-  // take(chunk, node, row of the product). `sums` needs a Row for each large group.
-  template <class Row, class Take>
-  void multiply(const Context& context, const Row* x, Offset stride, Row* sums,
-                const Take& take) const {
+  // Multiplies the vectors that one Row holds, and calls take(chunk, node, row of the product).
+  // A Stored converts to and from a Row. `sums` needs one for each large group.
+  template <class Row, class Stored, class Take>
+  void multiply(const Context& context, const Stored* x, Stored* sums, const Take& take) const {
     vector_for(context, large.count, large.grain(), [&](Chunk c) {
       const Index* pins = large.pins.data();
       const Offset last = large.pins.size() - 1;
       for (Offset g = c.begin; g < c.end; ++g) {
         Row sum = {};
         for (Offset p = large.start(g), end = large.start(g + 1); p < end; ++p) {
-          __builtin_prefetch(x + pins[std::min(last, p + kLookAhead)] * stride);
-          sum += x[pins[p] * stride] * Real(large.value(p));
+          __builtin_prefetch(x + pins[std::min(last, p + kLookAhead)]);
+          sum += Row(x[pins[p]]) * Real(large.value(p));
         }
-        sums[g] = sum;
+        sums[g] = Stored(sum);
       }
     });
-    const auto gather = [&](const auto& row_at) {
-      vector_for(context, nodes, grain(), [&](Chunk c) {
-        const std::uint32_t* column = columns.data();
-        const Real* factor = entries.data();
-        for (Offset i = c.begin; i < c.end; ++i) {
-          Row even = {}, odd = {};
-          const auto add_row = [&](auto weighted) {
-            const auto add = [&](Row& sum, Offset at) {
-              __builtin_prefetch(row_at(column[at + kLookAhead]));
-              if (weighted)
-                sum += *row_at(column[at]) * factor[at];
-              else
-                sum += *row_at(column[at]);
-            };
-            Offset at = starts[i];
-            for (const Offset end = starts[i + 1] - 1; at < end; at += 2)
-              add(even, at), add(odd, at + 1);
-            if (at < starts[i + 1]) add(even, at);
+    vector_for(context, nodes, grain(), [&](Chunk c) {
+      const std::uint32_t* column = columns.data();
+      const Real* factor = entries.data();
+      for (Offset i = c.begin; i < c.end; ++i) {
+        Row even = {}, odd = {};
+        const auto add_row = [&](const auto& add) {
+          Offset at = starts[i];
+          for (const Offset end = starts[i + 1] - 1; at < end; at += 2)
+            add(even, at), add(odd, at + 1);
+          if (at < starts[i + 1]) add(even, at);
+        };
+        if (!factor && !large.count) {
+          add_row([=](Row& sum, Offset at) {
+            __builtin_prefetch(x + column[at + kLookAhead]);
+            sum += Row(x[column[at]]);
+          });
+        } else {
+          const auto row_at = [=, n = Offset(nodes)](Offset j) {
+            return j < n ? x + j : sums + (j - n);
           };
-          if (factor)
-            add_row(std::true_type{});
-          else
-            add_row(std::false_type{});
-          if (large.count) odd += x[i * stride] * -own[i];
-          even += odd;
-          take(c, i, even);
+          add_row([=](Row& sum, Offset at) {
+            __builtin_prefetch(row_at(column[at + kLookAhead]));
+            sum += Row(*row_at(column[at])) * (factor ? factor[at] : 1);
+          });
+          if (large.count) odd += Row(x[i]) * -own[i];
         }
-      });
-    };
-    if (!large.count) return gather([=](Offset j) { return x + j * stride; });
-    gather([=, n = Offset(nodes)](Offset j) { return j < n ? x + j * stride : sums + (j - n); });
+        even += odd;
+        take(c, i, even);
+      }
+    });
   }
 };
 

@@ -8,6 +8,7 @@ namespace hyperpart {
 constexpr int kLanes = 8;
 using Lanes [[gnu::vector_size(4 * kLanes)]] = float;
 using IntLanes [[gnu::vector_size(4 * kLanes)]] = std::int32_t;
+using BitLanes [[gnu::vector_size(4 * kLanes)]] = std::uint32_t;
 
 inline Offset whole_lanes(Offset count) { return chunk_count(count, kLanes) * kLanes; }
 
@@ -38,14 +39,14 @@ inline Lanes exp2(Lanes x) {
   constexpr float kRound = 0x1.8p23f;
   x = at_least(x, -60);
   const Lanes shifted = x + kRound, t = (x - (shifted - kRound)) * 0.69314718f;
-  const Lanes power = Lanes(((IntLanes(shifted) + 127) & 0xff) << 23);
+  const Lanes power = Lanes(((BitLanes(shifted) + 127) & 0xff) << 23);
   return power * (1 + t * (1 + t * (1.f / 2 + t * (1.f / 6 + t * (1.f / 24 + t * (1.f / 120))))));
 }
 
 // For positive x, within 1e-5, by the series of atanh.
 inline Lanes log2(Lanes x) {
-  const IntLanes exponent = (IntLanes(x) - 0x3f3504f3) >> 23;  // leaves √½ ≤ mantissa < √2
-  const Lanes mantissa = Lanes(IntLanes(x) - exponent * (1 << 23));
+  const IntLanes exponent = IntLanes(BitLanes(x) - 0x3f3504f3) >> 23;  // leaves √½ ≤ mantissa < √2
+  const Lanes mantissa = Lanes(BitLanes(x) - (BitLanes(exponent) << 23));
   const Lanes s = (mantissa - 1) / (mantissa + 1), square = s * s;
   return __builtin_convertvector(exponent, Lanes) +
          s * (2.8853901f + square * (0.9617967f + square * 0.5770780f));

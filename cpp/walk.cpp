@@ -7,15 +7,52 @@
 namespace hyperpart {
 namespace {
 
-using HalfRow [[gnu::vector_size(16)]] = float;
+constexpr std::size_t kCacheBytes = 4 << 20;
 
-struct alignas(64) DoubleRow {
+using HalfLanes [[gnu::vector_size(16)]] = float;
+
+struct alignas(64) TwoLanes {
   Lanes low, high;
-  DoubleRow operator*(float x) const { return {low * x, high * x}; }
-  void operator+=(const DoubleRow& other) { low += other.low, high += other.high; }
+  TwoLanes operator*(float x) const { return {low * x, high * x}; }
+  void operator+=(const TwoLanes& other) { low += other.low, high += other.high; }
 };
 
+// A row's upper 16 bits (bfloat16). Once a block outgrows the cache, half the size gathers twice
+// as fast, and the rounding averages out over a node's links.
 template <class Row>
+struct alignas(sizeof(Row) / 2) Rounded {
+  static constexpr int kCount = sizeof(Row) / sizeof(float);
+  std::uint16_t halves[kCount];
+
+  Rounded() = default;
+  explicit Rounded(const Row& row) {
+    std::uint32_t bits[kCount];
+    std::memcpy(bits, &row, sizeof row);
+    for (int i = 0; i < kCount; ++i) halves[i] = std::uint16_t((bits[i] + 0x8000) >> 16);
+  }
+  explicit operator Row() const {
+    if constexpr (kCount == 4) {
+      return widened<HalfLanes>(halves);
+    } else if constexpr (kCount == 8) {
+      return widened<Lanes>(halves);
+    } else {
+      return {widened<Lanes>(halves), widened<Lanes>(halves + kLanes)};
+    }
+  }
+  template <class Floats>
+  static Floats widened(const std::uint16_t* from) {
+    using Words = decltype(Floats{} < 0);
+    if constexpr (sizeof(Floats) == 16) {
+      return Floats(Words{from[0], from[1], from[2], from[3]} << 16);
+    } else {
+      return Floats(Words{from[0], from[1], from[2], from[3], from[4], from[5], from[6], from[7]}
+                    << 16);
+    }
+  }
+};
+
+// Filters the block one Row of columns at a time, gathering from a compact copy of those columns.
+template <class Row, class Stored>
 class Filter {
  public:
   Filter(const Context& context, const Walk& walk, float tau, Offset width)
@@ -23,50 +60,20 @@ class Filter {
         walk_(walk),
         tau_(tau),
         stride_(width * sizeof(float) / sizeof(Row)),
-        sums_(context, walk.links.large.count) {
+        sums_(context, walk.links.large.count),
+        copy_(context, nodes()),
+        next_copy_(context, nodes()) {
     for (float degree : walk.degrees) volume_ += degree + tau;
   }
 
-  // Each column's plain mean, and its mean under the walk's stationary distribution.
-  struct alignas(64) Means {
-    Row plain, stationary;
-  };
-
-  Means means_of(const Row* x) const {
-    std::vector<Means> parts(chunk_count(nodes(), kGrain / 8));
-    vector_for(context_, nodes(), kGrain / 8, [&](Chunk c) {
-      Means sum = {};
-      for (Offset i = c.begin; i < c.end; ++i) count(sum, i, x[i * stride_]);
-      parts[c.index] = sum;
-    });
-    return merged(parts);
-  }
-
-  // y ← a·Px + b·x + c·y, for one Row of columns. Returns the means of y.
-  Means step(const Row* x, Means means, Row* y, float a, float b, float c) const {
-    const Row jump = means.plain * tau_, constant = means.stationary * -a;
-    std::vector<Means> parts(chunk_count(nodes(), walk_.links.grain()));
-    walk_.links.multiply(context_, x, stride_, sums_.data(),
-                         [&, a, b, c](Chunk chunk, Offset i, Row row) {
-                           row += jump;
-                           row = row * (a / (walk_.degrees[i] + tau_));
-                           row += constant;
-                           row += x[i * stride_] * b;
-                           if (c != 0) row += y[i * stride_] * c;
-                           y[i * stride_] = row;
-                           count(parts[chunk.index], i, row);
-                         });
-    return merged(parts);
-  }
-
-  void run(Block& block, Buffer<float>& image, float low, float high, int steps) const {
+  void run(Block& block, Buffer<float>& image, float low, float high, int steps) {
     const float centre = (high + low) / 2, radius = (high - low) / 2;
     // Dividing by the polynomial's value at the far end of [-1, 1] keeps the block in range.
     const float far = (1 + std::abs(centre)) / radius;
     for (Offset column = 0; column < stride_; ++column) {
       Row* x = reinterpret_cast<Row*>(block.vectors.data()) + column;
       Row* y = reinterpret_cast<Row*>(image.data()) + column;
-      Means means = means_of(x);
+      Means means = shift(x, Row{});
       float ratio = 0;
       for (int done = 0; done < steps; ++done) {
         const float next = done ? 1 / (2 * far - ratio) : 1 / far;
@@ -75,24 +82,55 @@ class Filter {
         ratio = next;
         std::swap(x, y);
       }
-      vector_for(context_, nodes(), kGrain, [&](Chunk c) {
-        for (Offset i = c.begin; i < c.end; ++i) x[i * stride_] += means.stationary * -1.f;
-      });
-      means.plain += means.stationary * -1.f;
-      step(x, Means{means.plain, Row{}}, y, 1, 0, 0);
+      step(x, shift(x, means.stationary * -1.f), y, 1, 0, 0);
     }
     if (steps % 2) std::swap(block.vectors, image);
   }
 
  private:
+  // Each column's plain mean, and its mean under the walk's stationary distribution.
+  struct alignas(64) Means {
+    Row plain, stationary;
+  };
+
   Offset nodes() const { return walk_.links.nodes; }
 
-  void count(Means& sum, Offset i, const Row& row) const {
+  // x ← x + offset. Returns the means of x.
+  Means shift(Row* x, const Row& offset) {
+    std::vector<Means> parts(chunk_count(nodes(), kGrain / 8));
+    vector_for(context_, nodes(), kGrain / 8, [&](Chunk c) {
+      for (Offset i = c.begin; i < c.end; ++i) {
+        x[i * stride_] += offset;
+        record(parts[c.index], i, x[i * stride_]);
+      }
+    });
+    return finish(parts);
+  }
+
+  // y ← a·Px + b·x + c·y. Returns the means of y.
+  Means step(const Row* x, const Means& means, Row* y, float a, float b, float c) {
+    const Row jump = means.plain * tau_, constant = means.stationary * -a;
+    std::vector<Means> parts(chunk_count(nodes(), walk_.links.grain()));
+    walk_.links.template multiply<Row>(context_, copy_.data(), sums_.data(),
+                                       [&, a, b, c](Chunk chunk, Offset i, Row row) {
+                                         row += jump;
+                                         row = row * (a / (walk_.degrees[i] + tau_));
+                                         row += constant;
+                                         row += x[i * stride_] * b;
+                                         if (c != 0) row += y[i * stride_] * c;
+                                         record(parts[chunk.index], i, y[i * stride_] = row);
+                                       });
+    return finish(parts);
+  }
+
+  void record(Means& sum, Offset i, const Row& row) const {
+    next_copy_[i] = Stored(row);
     sum.plain += row;
     sum.stationary += row * (walk_.degrees[i] + tau_);
   }
 
-  Means merged(const std::vector<Means>& parts) const {
+  Means finish(const std::vector<Means>& parts) {
+    std::swap(copy_, next_copy_);
     Means means = {};
     for (const Means& part : parts) {
       means.plain += part.plain * (1.f / nodes());
@@ -106,7 +144,7 @@ class Filter {
   float tau_;
   double volume_ = 0;
   Offset stride_;
-  Buffer<Row> sums_;
+  Buffer<Stored> sums_, copy_, next_copy_;
 };
 
 // In double, since the filter leaves the vectors nearly parallel. Only the upper triangle is whole.
@@ -157,8 +195,8 @@ Walk::Walk(const Context& context, const Edges& groups)
   }
   const auto ones = Buffer<float>::filled(context, links.nodes, 1);
   const Buffer<float> sums(context, links.large.count);
-  links.multiply(context, ones.data(), 1, sums.data(),
-                 [&](Chunk, Offset i, float sum) { degrees[i] = std::max(sum, 0.f); });
+  links.multiply<float>(context, ones.data(), sums.data(),
+                        [&](Chunk, Offset i, float sum) { degrees[i] = std::max(sum, 0.f); });
 }
 
 Block filter(const Context& context, const Walk& walk, float tau, std::span<const float> start,
@@ -177,13 +215,17 @@ Block filter(const Context& context, const Walk& walk, float tau, std::span<cons
       block.vectors[i] = float(std::int32_t(random.next())) * 0x1p-31f;
   });
   Buffer<float> image(context, size);
-  if (width == 4) {
-    Filter<HalfRow>(context, walk, tau, width).run(block, image, low, high, steps);
-  } else if (width == 8) {
-    Filter<Lanes>(context, walk, tau, width).run(block, image, low, high, steps);
-  } else {
-    Filter<DoubleRow>(context, walk, tau, width).run(block, image, low, high, steps);
-  }
+  const auto run = [&]<class Row>(std::type_identity<Row>) {
+    const Offset rows = walk.links.nodes + walk.links.large.count;
+    if (rows * sizeof(Row) > kCacheBytes && walk.links.nodes > kGrain) {
+      Filter<Row, Rounded<Row>>(context, walk, tau, width).run(block, image, low, high, steps);
+    } else {
+      Filter<Row, Row>(context, walk, tau, width).run(block, image, low, high, steps);
+    }
+  };
+  if (width == 4) run(std::type_identity<HalfLanes>{});
+  if (width == 8) run(std::type_identity<Lanes>{});
+  if (width >= 16) run(std::type_identity<TwoLanes>{});
   block.gram = gram_of(context, walk, tau, block.vectors.data(), image.data(), width);
   return block;
 }
