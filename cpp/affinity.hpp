@@ -35,7 +35,7 @@ struct Affinity {
         take(Index(columns[at]), Real(1));
       return;
     }
-    most = std::clamp<Offset>(5 * most / (starts[i + 1] - starts[i] + 1), most / 4, most);
+    most = std::clamp<Offset>(12 * most / (starts[i + 1] - starts[i] + 1), most / 4, most);
     for (Offset at = starts[i]; at < starts[i + 1]; ++at) {
       const Offset g = Offset(columns[at]) - nodes;
       if (g < 0) {

@@ -102,7 +102,7 @@ void move_nodes(const Context& context, const Graph& graph, Labels& labels, Inde
   const double pull = resolution / std::accumulate(volumes.begin(), volumes.end(), 0.0);
   random.shuffle(queue.data(), n);
   std::vector<char> queued(n, true);
-  Tally tally(n);
+  std::vector<float> towards(n);
   Index head = 0, tail = 0, waiting = n;
   const auto after = [n](Index at) { return at + 1 == n ? 0 : at + 1; };
   for (Offset visits = 0; waiting && visits < kVisits * n;
@@ -115,16 +115,19 @@ void move_nodes(const Context& context, const Graph& graph, Labels& labels, Inde
     }
     queued[i] = false;
     if (sizes[old] == 1 && clusters <= fewest) continue;
-    for (auto link : graph[i]) tally.add(labels[link.node], link.weight);
+    // Once clusters have formed, most nodes have no link outside their own.
+    if (std::ranges::all_of(graph[i], [&](auto link) { return labels[link.node] == old; }))
+      continue;
+    for (auto link : graph[i]) towards[labels[link.node]] += link.weight;
     const double cost = pull * graph.volumes[i];
     volumes[old] -= graph.volumes[i];
     Index best = old;
-    double top = tally[old] - cost * volumes[old] + 1e-6 * graph.volumes[i];
-    for (Index a : tally.touched()) {
-      const double gain = tally[a] - cost * volumes[a];
+    double top = towards[old] - cost * volumes[old] + 1e-6 * graph.volumes[i];
+    for (auto link : graph[i]) {  // a cluster met again reads 0, and so cannot win
+      const Index a = labels[link.node];
+      const double gain = std::exchange(towards[a], 0) - cost * volumes[a];
       if (gain > top) top = gain, best = a;
     }
-    tally.clear();
     volumes[best] += graph.volumes[i];
     if (best == old) continue;
     labels[i] = best;

@@ -21,7 +21,7 @@ _FACES = "eigenvectors of W"
 
 _TAU = 0.5  # of the mean degree; enough that dangling trees do not lead the spectrum
 _FEW = 32  # clusters; with more, a second look costs more than multilevel and rarely beats it
-_VOTES = 4
+
 _SMALL = 100_000  # pins, below which a second pair of multilevel runs costs next to nothing
 
 
@@ -109,13 +109,13 @@ class Candidates:
             return []
         return [_LOWEST] if self._face_walk is None else [_FACES, _LOWEST]
 
-    def voted(self, candidate: Candidate) -> Candidate:
+    def voted(self, candidate: Candidate, rounds: int = 4) -> Candidate:
         """Move each node to where its neighbours are, while the score agrees. Adds confidence."""
         self._context.stage("voting")
         k, degrees = candidate.k, self._walk.degrees
         # Each edge counts as one observation, however many neighbours it brings.
         unit = self.data.worth / max(1, self.data.edges.order - 1)
-        for _ in range(_VOTES):
+        for _ in range(rounds):
             labels, alpha = candidate.labels, candidate.score.concentration
             shares = np.maximum(np.bincount(labels, degrees, k) / degrees.sum(dtype=float), 1e-12)
             prior = np.log(np.bincount(labels) / len(labels))

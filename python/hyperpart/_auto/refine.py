@@ -7,36 +7,39 @@ import numpy as np
 from hyperpart._auto.beliefs import Posterior, can_propagate, propagate
 from hyperpart._auto.candidates import Candidate, Candidates, spectrum_is_affordable
 from hyperpart._auto.observations import Observations
-from hyperpart._auto.score import Score, like_score, table_score
-from hyperpart._types import Array
+from hyperpart._auto.score import like_score, table_score
 
 _SURE = 0.995  # mean confidence beyond which refining has nothing left to gain
-_POLISH_SWEEPS = 15  # real sets gained nothing from more
-_SEARCH_SWEEPS = 150  # at 1.5 times the detection threshold, 30 to 80 were needed
-_SWEEP_WORK = 2e8  # pins × vectors × sweeps, a few seconds; the fewest sweeps are never cut
+# The most sweeps, and the most work in pins × vectors × sweeps. Real sets gained nothing from more
+# polish; at 1.5 times the detection threshold, a search needed 30 to 80 sweeps.
+_POLISH, _SETTLE, _SEARCH = (24, 1e6), (150, 1e7), (150, 2e8)
 _FEWEST_SWEEPS = 12
 _STARTS, _STARTS_PINS = 3, 100_000  # candidates refined before one is chosen, and their pins in all
 _DOUBTFUL = 1.5  # strength below which confidence needs the sweeps to settle
 _URN_SIZE = 24  # mean edge size beyond which the mixture never had more evidence than the urn
 _DECISIVE = 50  # nats of evidence, after which no other start is tried
-_PIECES = 6  # tried for a cluster that refinement left empty
 
 
 def best_labelling(candidates: Candidates, k: int) -> Candidate:
     """Return the best k clusters, with confidence and, where affordable, a spectrum."""
+    return _with_every_cluster(_best(candidates, k))
+
+
+def _best(candidates: Candidates, k: int) -> Candidate:
     data = candidates.data
     if not spectrum_is_affordable(data.edges.nodes, k):
         return candidates.voted(max(candidates.multilevel(k), key=_merit))
-    first = candidates.voted(candidates.spectral(k))
-    assert first.spectrum is not None
+    clear = candidates.spectrum(k).is_clear(k)
+    first = candidates.voted(candidates.spectral(k), rounds=4 if clear else 1)
     assert first.confidence is not None
     # A cluster that k-means split in two is much less sure of its nodes than the others are.
     doubts = np.bincount(first.labels, 1 - first.confidence) / np.bincount(first.labels)
     even = doubts.max() < 1 - _SURE + 3 * np.median(doubts)
-    if first.spectrum.is_clear(k) and first.score.evidence > 0 and even:
+    if clear and first.score.evidence > 0 and even:
         if first.confidence.mean() > _SURE or not can_propagate(data, k):
             return first
-        return _polished(candidates, [first])
+        if data.edges.pins.size > _STARTS_PINS:  # on less, the other candidates cost little
+            return _polished(candidates, [first])
 
     contracted = [replace(c, spectrum=first.spectrum) for c in candidates.multilevel(k)]
     likes = sorted([first, *candidates.second_looks(k), *contracted], key=_merit, reverse=True)
@@ -47,7 +50,7 @@ def best_labelling(candidates: Candidates, k: int) -> Candidate:
     patterns = [candidates.spectral(k, kind, unit) for kind in kinds for unit in (True, False)]
     pattern = max(patterns, key=_merit, default=None)
     if pattern and pattern_wins(data, pattern, likes[0]):
-        return _adopted(data, pattern, _propagate(data, pattern, _POLISH_SWEEPS))
+        return _adopted(data, pattern, _propagate(data, pattern, _SETTLE))
     if likes[0].score.evidence > 0 and likes[0].score.supported:
         return _polished(
             candidates, likes[: int(np.clip(_STARTS_PINS // data.edges.pins.size, 1, _STARTS))]
@@ -78,7 +81,7 @@ def pattern_wins(data: Observations, pattern: Candidate, like: Candidate) -> boo
 
 def search_beliefs(data: Observations, start: Candidate) -> Posterior:
     """Propagate for long enough that a signal too faint for any labelling can grow."""
-    return _propagate(data, start, _SEARCH_SWEEPS)
+    return _propagate(data, start, _SEARCH)
 
 
 def _faint(candidates: Candidates, like: Candidate, starts: list[Candidate]) -> Candidate:
@@ -107,12 +110,12 @@ def _polished(candidates: Candidates, starts: list[Candidate]) -> Candidate:
     data, like, edges = candidates.data, starts[0], candidates.data.edges
     finalists = []
     if len(starts) > 1 or not 0 < edges.order <= 4:  # the mixture can match any urn on tiny edges
-        urns = (_adopted(data, c, _propagate(data, c, _POLISH_SWEEPS, urn=True)) for c in starts)
-        finalists.append(max(urns, key=_merit))
+        urns = (_adopted(data, c, _propagate(data, c, _POLISH, urn=True)) for c in starts)
+        finalists.append(max(urns, key=lambda candidate: candidate.score.evidence))
     if edges.pins.size < _URN_SIZE * edges.count:
         start = finalists[0] if finalists else like
         doubtful = like.score.gain < _DOUBTFUL * like.score.cost
-        posterior = _propagate(data, start, _SEARCH_SWEEPS if doubtful else _POLISH_SWEEPS)
+        posterior = _propagate(data, start, _SETTLE if doubtful else _POLISH)
         if posterior.evidence > start.score.beliefs:
             finalists.insert(0, _adopted(data, start, posterior))
     for finalist in finalists:
@@ -123,45 +126,41 @@ def _polished(candidates: Candidates, starts: list[Candidate]) -> Candidate:
     return candidates.voted(like)
 
 
-def _propagate(data: Observations, start: Candidate, sweeps: int, urn: bool = False) -> Posterior:
+def _propagate(
+    data: Observations, start: Candidate, budget: tuple[int, float], urn: bool = False
+) -> Posterior:
     data.context.stage("propagating beliefs")
     k, size = start.k, start.score.table_size
     work = data.edges.pins.size * (k**size / 8 + 1 if size else (k // 8 + 1) ** (1 if urn else 2))
-    sweeps = max(3 if size else _FEWEST_SWEEPS, min(sweeps, int(_SWEEP_WORK / work)))
+    sweeps = max(3 if size > 2 else _FEWEST_SWEEPS, min(budget[0], int(budget[1] / work)))
     return propagate(data, start.labels, k, start.score, sweeps, urn)
 
 
 def _adopted(data: Observations, start: Candidate, posterior: Posterior) -> Candidate:
     labels = posterior.labels()
-    for empty in np.flatnonzero(np.bincount(labels, minlength=start.k) == 0).tolist():
-        labels = _refilled(data, start, posterior, labels, empty)
+    score = (table_score if start.score.table_size else like_score)(data, labels, start.k)
     return replace(
         start,
         labels=labels,
-        score=replace(_score(data, start, labels), beliefs=posterior.evidence),
+        score=replace(score, beliefs=posterior.evidence),
         origin=start.origin.partition(",")[0] + ", belief propagation",
         confidence=posterior.confidence(labels),
     )
 
 
-def _refilled(
-    data: Observations, start: Candidate, posterior: Posterior, labels: Array, empty: int
-) -> Array:
-    """Give an empty cluster its likeliest node, or a group that the start had kept apart."""
-    k, sizes = start.k, np.bincount(labels, minlength=start.k)
-    odds = posterior.marginals[:, empty] / np.maximum(posterior.confidence(labels), 1e-30)
-    options = [np.arange(len(labels)) == np.where(sizes[labels] > 1, odds, -1).argmax()]
-    cells = labels * k + start.labels
-    overlaps = np.bincount(cells, minlength=k * k).reshape(k, k)
-    overlaps[np.arange(k), overlaps.argmax(axis=1)] = 0  # each cluster keeps its largest part
-    largest = np.argsort(-overlaps, axis=None, kind="stable")[:_PIECES]
-    options += [cells == cell for cell in largest if overlaps.flat[cell]]
-    tries = [np.where(members, empty, labels).astype(np.int32) for members in options]
-    return max(tries, key=lambda tried: _score(data, start, tried).evidence)
-
-
-def _score(data: Observations, like: Candidate, labels: Array) -> Score:
-    return (table_score if like.score.table_size else like_score)(data, labels, like.k)
+def _with_every_cluster(best: Candidate) -> Candidate:
+    """Beliefs empty the clusters that the data cannot support; each gets a least certain node."""
+    sizes = np.bincount(best.labels, minlength=best.k)
+    if sizes.all():
+        return best
+    assert best.confidence is not None
+    labels, confidence = best.labels.copy(), best.confidence.copy()
+    doubtful = iter(np.argsort(confidence, kind="stable"))
+    for empty in np.flatnonzero(sizes == 0):
+        node = next(node for node in doubtful if sizes[labels[node]] > 1)
+        sizes[labels[node]] -= 1
+        labels[node], confidence[node] = empty, min(1 - confidence[node], 1 / best.k)
+    return replace(best, labels=labels, confidence=confidence)
 
 
 def _merit(candidate: Candidate) -> float:
