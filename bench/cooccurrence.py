@@ -66,7 +66,7 @@ def main():
         edges = planted(n, count, order, within=0)[0]
         weights = np.random.default_rng(0).random(len(edges)) if weighted else None
         ours, theirs = (partial(side, edges, weights) for side in (with_hyperpart, baseline))
-        seconds, W = race({"ours": ours, "theirs": theirs}, 3 if baseline is with_scipy else 5)
+        seconds, W = race({"ours": ours, "theirs": theirs}, 2 if baseline is with_scipy else 3)
         np.testing.assert_allclose(W["ours"], W["theirs"], rtol=1e-10)
         row(
             order,

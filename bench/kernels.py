@@ -45,7 +45,14 @@ def medium_kernels():
     faces, diagonal, pins = group_faces(edges, Context()), np.ones(4500), edges.pins.size
     yield "grouping faces", lambda c: group_faces(edges, c), pins, "pins"
     yield "W by pairs", lambda c: matrices.gram_by_pairs(c, faces, 1, diagonal), pins, "pins"
-    yield "sparse W", lambda c: matrices.sparse_gram(c, faces, 1, diagonal), pins, "pins"
+    edges = hp.Hypergraph(planted(20_000, 9_000_000, within=0)[0])._edges
+    rare, ones = group_faces(edges, Context()), np.ones(20_000)
+    yield (
+        "sparse W",
+        lambda c: matrices.sparse_gram(c, rare, 1, ones),
+        rare.shared.pins.size,
+        "pins",
+    )
 
 
 def sparse_kernels():
@@ -97,7 +104,7 @@ def main():
     for kernels in (dense_kernels, medium_kernels, sparse_kernels):
         for name, kernel, work, unit in kernels():
             runs = {count: lambda k=kernel, t=count: k(Context(t)) for count in (1, threads)}
-            seconds = race(runs)[0]
+            seconds = race(runs, 3)[0]
             rate = work / np.median(seconds[threads]) / 1e6
             row(
                 name,

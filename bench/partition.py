@@ -35,7 +35,7 @@ def beside_peers():
             "zhou": lambda e=edges, k=k: peers.zhou(peers.incidence(e), k),
             "sklearn": lambda e=edges, k=k: peers.scikit_learn(peers.incidence(e), k),
         }
-        seconds, labels = race(contenders, 3 if n > 10_000 else 7)
+        seconds, labels = race(contenders, 7 if n < 10_000 else 3 if n < 100_000 else 2)
         ari = {name: f"{adjusted_rand_score(truth, found):.4f}" for name, found in labels.items()}
         row(
             f"{n:,} nodes, {count:,} edges of {order}, k={k}",

@@ -71,6 +71,7 @@ Buffer<Index> components(const Context& context, const Edges& edges) {
     });
     apart -= joined;
   });
+  if (apart == 1 && edges.nodes > 1) return Buffer<Index>::filled(context, edges.nodes, 0);
   const auto label = Buffer<Index>::filled(context, edges.nodes, -1);
   for (Index node = 0; node < edges.nodes; ++node) {
     const Index root = sets.find(node);
