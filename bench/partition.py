@@ -22,6 +22,7 @@ RACES = [
     (500, 3_000_000, 3, 3, 0.1),
     (50_000, 200_000, 8, 10, 0.6),
     (20_000, 200_000, 3, 100, 0.6),
+    (600_000, 2_000_000, 3, 8, 0.7),
     (600_000, 6_000_000, 3, 8, 0.6),
 ]
 
@@ -35,18 +36,23 @@ def beside_peers():
             "zhou": lambda e=edges, k=k: peers.zhou(peers.incidence(e), k),
             "sklearn": lambda e=edges, k=k: peers.scikit_learn(peers.incidence(e), k),
         }
-        seconds, labels = race(contenders, 7 if n < 10_000 else 3 if n < 100_000 else 2)
+        if n > 100_000:  # it takes over a minute
+            del contenders["sklearn"]
+        seconds, labels = race(contenders, 9 if n < 10_000 else 2 if k > 50 else 3)
         ari = {name: f"{adjusted_rand_score(truth, found):.4f}" for name, found in labels.items()}
         row(
             f"{n:,} nodes, {count:,} edges of {order}, k={k}",
             duration(seconds["ours"]),
             ari["ours"],
-            *(f"{duration(seconds[name])}, {ari[name]}" for name in ("zhou", "sklearn")),
-            ratio(min(seconds["zhou"], seconds["sklearn"], key=np.median), seconds["ours"]),
+            *(
+                f"{duration(seconds[name])}, {ari[name]}" if name in ari else "not run"
+                for name in ("zhou", "sklearn")
+            ),
+            ratio(min(list(seconds.values())[1:], key=np.median), seconds["ours"]),
         )
 
 
-def _alone(name, edges, truth, k, weights=None, method="auto", node_of=None, rounds=3):
+def _alone(name, edges, truth, k, weights=None, method="auto", node_of=None, rounds=1):
     def run():
         return hp.partition(hp.Hypergraph(edges, weights), k, method)
 

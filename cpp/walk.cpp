@@ -147,7 +147,7 @@ class Filter {
   Buffer<Stored> sums_, copy_, next_copy_;
 };
 
-// In double, since the filter leaves the vectors nearly parallel. Only the upper triangle is whole.
+// In double, since the filter leaves the vectors nearly parallel.
 Buffer<double> gram_of(const Context& context, const Walk& walk, float tau, const float* x,
                        const float* y, Offset width) {
   using Quad [[gnu::vector_size(32), gnu::aligned(8), gnu::may_alias]] = double;
@@ -181,6 +181,9 @@ Buffer<double> gram_of(const Context& context, const Walk& walk, float tau, cons
   });
   const auto gram = Buffer<double>::filled(context, side * side, 0);
   for (Offset i = 0; i < parts.size(); ++i) gram[i % gram.size()] += parts[i];
+  for (Offset i = 0; i < side; ++i) {
+    for (Offset j = 0; j < i; ++j) gram[i * side + j] = gram[j * side + i];
+  }
   return gram;
 }
 

@@ -42,13 +42,14 @@ class _SerialBlas:
         self._lock = threading.Lock()
         self._users: set[object] = set()
         self._libraries: Any = None
-        self._limit: Any = None
+        self._before: list[int] | None = None
         os.register_at_fork(after_in_child=self._forget_users)
 
     def _restore(self) -> None:
-        if not self._users and self._limit is not None:
-            self._limit.restore_original_limits()
-            self._limit = None
+        if not self._users and self._before is not None:
+            for library, threads in zip(self._libraries, self._before, strict=True):
+                library.set_num_threads(threads)
+            self._before = None
 
     def _forget_users(self) -> None:
         self._lock = threading.Lock()
@@ -64,9 +65,12 @@ class _SerialBlas:
                     import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS)
                     from threadpoolctl import ThreadpoolController
 
-                    self._libraries = ThreadpoolController().select(user_api="blas")
+                    self._libraries = ThreadpoolController().select(user_api="blas").lib_controllers
                 self._users.add(user)
-                self._limit = self._limit or self._libraries.limit(limits=1)
+                if self._before is None:
+                    self._before = [library.get_num_threads() for library in self._libraries]
+                    for library in self._libraries:
+                        library.set_num_threads(1)
             yield
         finally:
             with self._lock:

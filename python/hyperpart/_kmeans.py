@@ -9,18 +9,21 @@ _SAMPLE_PER_CLUSTER, _SAMPLE_BESIDES = 50, 2000
 
 
 def kmeans(
-    points: Array, k: int, context: _core.Context, seed: int, *, quick: bool = False
+    points: Array, k: int, context: _core.Context, seed: int, *, quick_starts: int = 0
 ) -> Array:
     """Return a label in 0..k-1 for each row, with no cluster empty.
 
-    `quick` is for labels that will be refined: fewer starts, tried on a sample.
+    Labels that will be refined can make do with a few `quick_starts`, tried on a sample.
     """
     points = np.ascontiguousarray(points, dtype=np.float32)
+    if not quick_starts:
+        return _core.kmeans(
+            context, points, points, k, 4 if points.size * k > 1e7 else 10, 50, seed
+        )
     sample, size = points, _SAMPLE_PER_CLUSTER * k + _SAMPLE_BESIDES
-    if quick and len(points) > 2 * size:
+    if len(points) > 2 * size:
         sample = points[np.sort(np.random.default_rng(seed).choice(len(points), size, False))]
-    starts = (4 if k <= 16 else 1) if quick else 4 if points.size * k > 1e7 else 10
-    return _core.kmeans(context, points, sample, k, starts, 12 if quick else 50, seed)
+    return _core.kmeans(context, points, sample, k, quick_starts, 12, seed)
 
 
 def unit_rows(points: Array) -> Array:

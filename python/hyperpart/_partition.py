@@ -12,6 +12,8 @@ from hyperpart._named import METHODS, solve_named
 from hyperpart._result import Partition, spread
 from hyperpart._types import Array, checked_seed, whole_number
 
+_WORTH_THREADS = 50_000  # pins; on fewer, waking another thread costs more than it saves
+
 
 def partition(
     H: Any,
@@ -51,9 +53,10 @@ def partition(
         raise ValueError(f"method must be 'auto', 'hosvd', 'ttm' or 'zhou', not {method!r}")
     k = None if k is None else whole_number(k, "k", 1)
     seed = checked_seed(seed)
+    hypergraph = as_hypergraph(H, threads)
+    if threads is None and hypergraph._edges.pins.size < _WORTH_THREADS:
+        threads = 1
     with execution(threads, progress) as context:
-        context.stage("ordering the edges")
-        hypergraph = as_hypergraph(H, threads)
         components = hypergraph._edges.components(context)
         linked = components >= 0
         n = int(np.count_nonzero(linked))

@@ -173,7 +173,7 @@ def _search(
         embedding = _embedding(affinities, min(2 * k + 2, len(sample)), seed)
         # With only k groups, a large cluster is often split while two small ones stay joined.
         for groups in (k, k + 2, embedding.shape[1]):
-            labels = kmeans(unit_rows(embedding[:, :groups]), groups, context, seed, quick=True)
+            labels = kmeans(unit_rows(embedding[:, :groups]), groups, context, seed, quick_starts=4)
             moments = _mixture.moments_of(sample, labels)
             starts.append(_mixture.fit(sample, moments, dim, _EARLY_STEPS, context))
     floor = recipe.floor * min(start.misfit for start in starts)

@@ -78,7 +78,11 @@ class Candidates:
     def spectral(self, k: int, kind: str = _CLIQUE, unit: bool = True) -> Candidate:
         """Cluster the rows of an operator's eigenvectors."""
         spectrum = self.spectrum(k, kind)
-        labels = kmeans(spectrum.embedding(k, unit), k, self._context, self._seed, quick=True)
+        # After a wide gap the pivoted start is right, and with many clusters random ones are not.
+        starts = 1 if k > 16 or spectrum.is_clear(k, gap=2) else 4
+        labels = kmeans(
+            spectrum.embedding(k, unit), k, self._context, self._seed, quick_starts=starts
+        )
         score = table_score if kind in (_FACES, _LOWEST) else like_score
         return Candidate(labels, k, score(self.data, labels, k), kind, spectrum)
 

@@ -9,7 +9,8 @@ from hyperpart._auto.candidates import Candidate, Candidates, spectrum_is_afford
 from hyperpart._auto.observations import Observations
 from hyperpart._auto.score import like_score, table_score
 
-_SURE = 0.995  # mean confidence beyond which refining has nothing left to gain
+_SURE = 0.99  # mean confidence beyond which refining has almost nothing to gain
+_NEARLY_SURE = 0.95  # and beyond which two sweeps gain nearly all of it
 # The most sweeps, and the most work in pins × vectors × sweeps. Real sets gained nothing from more
 # polish; at 1.5 times the detection threshold, a search needed 30 to 80 sweeps.
 _POLISH, _SETTLE, _SEARCH = (24, 1e6), (150, 1e7), (150, 2e8)
@@ -39,6 +40,10 @@ def _best(candidates: Candidates, k: int) -> Candidate:
         if first.confidence.mean() > _SURE or not can_propagate(data, k):
             return first
         if data.edges.pins.size > _STARTS_PINS:  # on less, the other candidates cost little
+            if first.confidence.mean() > _NEARLY_SURE and 0 < data.edges.order <= 4:
+                return _adopted(
+                    data, first, propagate(data, first.labels, k, first.score, 2, False)
+                )
             return _polished(candidates, [first])
 
     contracted = [replace(c, spectrum=first.spectrum) for c in candidates.multilevel(k)]

@@ -128,7 +128,7 @@ def _planted_gain(within: Array, volumes: Array, sizes: Array, size: int) -> flo
         np.maximum(1 - drawn / np.maximum(sizes, 1)[:, None], 0) / (1 - drawn / sizes.sum())
     ).prod(axis=1)
     rest = loose / loose.sum()
-    for _ in range(5):  # the others' shares, allowing for those that fell within a cluster
+    for _ in range(3):  # the others' shares, allowing for those that fell within a cluster
         fell = distinct * rest**size
         apart = max(1 - fell.sum(), 1e-9)
         rest = loose + size * across * fell / apart

@@ -3,6 +3,7 @@
 A block finds repeated eigenvalues by itself, and its answer need only be good enough to refine.
 """
 
+import functools
 import math
 from dataclasses import dataclass
 
@@ -54,14 +55,15 @@ class Spectrum:
         rows[:, 1:] = self.vectors[:, : k - 1]
         return unit_rows(rows) if unit else rows
 
+    @functools.cached_property
     def gaps(self) -> Array:
-        """Return, for k = 2, 3, ..., how many times its last eigenvalue exceeds the next."""
+        """For k = 2, 3, ..., how many times its last eigenvalue exceeds the next."""
         values = np.maximum(self.values * np.sign(self.values[0] - self.values[-1]), 0)
         return values[:-1] / np.maximum(values[1:] + self.residuals[1:], 1e-3 * values[0] + 1e-12)
 
-    def is_clear(self, k: int) -> bool:
+    def is_clear(self, k: int, gap: float = _CLEAR_GAP) -> bool:
         """Whether exactly k eigenvalues stand out."""
-        return k <= len(self.values) and self.gaps()[k - 2] > _CLEAR_GAP
+        return k <= len(self.values) and self.gaps[k - 2] > gap
 
 
 def _block_width(columns: int, n: int) -> int:
@@ -135,7 +137,6 @@ def _steps(low: float, cut: float, value: float, growth: float) -> int:
 def _ritz_pairs(gram: Array, sign: int, count: int) -> tuple[Array, Array, Array]:
     """Return descending values, their residuals, and the rotation to their vectors."""
     width = len(gram) // 2
-    gram = np.triu(gram) + np.triu(gram, 1).T
     scales, axes = np.linalg.eigh(gram[:width, :width])
     basis = axes[:, -count:] / np.sqrt(np.maximum(scales[-count:], 1e-14 * scales[-1] + 1e-60))
     values, turn = np.linalg.eigh(-sign * basis.T @ gram[:width, width:] @ basis)
