@@ -31,6 +31,8 @@ def beside_peers():
     header("Input", "Time", "ARI", "Zhou", "scikit-learn", "Times faster than the faster")
     for n, count, order, k, within in RACES:
         edges, truth = planted(n, count, order, k, within)
+        present = np.bincount(edges.ravel(), minlength=n) > 0  # the peers need ids without gaps
+        edges, truth = (np.cumsum(present, dtype=np.int32) - 1)[edges], truth[present]
         contenders = {
             "ours": lambda e=edges, k=k: hp.partition(e, k).labels,
             "zhou": lambda e=edges, k=k: peers.zhou(peers.incidence(e), k),

@@ -81,7 +81,9 @@ class _Search:
 
     def best(self, k: int | None) -> Candidate | None:
         first, data = self._best_of(self.candidates, k), self.candidates.data
-        if data.evenness > _UNEVEN or (first is not None and first.score.supported):
+        # A few heavy edges can support a small cluster without saying anything of the rest.
+        telling = first and first.score.supported and first.score.gain > first.score.even_cost / 2
+        if data.evenness > _UNEVEN or telling:
             return first
         second = self._best_of(Candidates(data.tempered(), self._seed), k)
         if second is None or second.score.best_evidence <= (
