@@ -9,6 +9,9 @@ namespace {
 
 constexpr Offset kBand = 8;  // nodes whose faces start on a byte of their own
 
+// Unlike a char, it aliases nothing, so a store forces no reloads. Each phase is a call of its own.
+using Byte = char8_t;
+
 // Numbers the faces: by lowest node, then by the combinatorial rank of the others.
 class FaceRanks {
  public:
@@ -49,8 +52,8 @@ class FaceRanks {
 
 // Edges are sorted, so a band of lowest nodes owns its own rows in the first pass and its own
 // columns in the second. No two threads write to one byte.
-void set_bits(const Context& context, const Edges& edges, const FaceRanks& ranks,
-              std::uint8_t* rows, Offset row_bytes) {
+void set_bits(const Context& context, const Edges& edges, const FaceRanks& ranks, Byte* rows,
+              Offset row_bytes) {
   const auto first_edge_from = [&](Offset node) {
     Offset low = 0, high = edges.count;
     while (low < high) {
@@ -71,7 +74,7 @@ void set_bits(const Context& context, const Edges& edges, const FaceRanks& ranks
                   [=, &ranks, pins = edges.pins.data()](Offset, Offset first, auto size) {
                     const auto set = [&](int j) {
                       const std::uint64_t rank = ranks.without(pins + first, size, j);
-                      rows[pins[first + j] * row_bytes + rank / 8] |= 1 << rank % 8;
+                      rows[pins[first + j] * row_bytes + rank / 8] |= Byte(1 << rank % 8);
                     };
                     if (own_row) return set(0);
                     for (int j = 1; j < size; ++j) set(j);
@@ -91,7 +94,7 @@ Buffer<double> cooccurrence_by_bits(const Context& context, const Edges& edges, 
   const Offset stride = words + 8;  // an odd number of cache lines, so rows spread over the sets
   context.require(8.0 * n * (double(stride) + n), "W and its bit rows");
   const auto rows = Buffer<std::uint64_t>::filled(context, n * stride, 0);
-  set_bits(context, edges, ranks, reinterpret_cast<std::uint8_t*>(rows.data()), 8 * stride);
+  set_bits(context, edges, ranks, reinterpret_cast<Byte*>(rows.data()), 8 * stride);
 
   const Buffer<double> matrix = zero_matrix(context, n);
   const auto shared_bits = shared_bits_for(active_isa());

@@ -20,7 +20,7 @@ class Buffer {
   Buffer(const Context& context, Offset size, const char* what = "working space") : size_(size) {
     expect(size >= 0, "an array cannot have a negative size");
     context.require(double(size) * sizeof(T), what);
-    constexpr std::size_t kHugePage = 2 << 20;
+
     const std::size_t bytes = std::max<std::size_t>(size * sizeof(T), 1);
     void* memory;
     if (posix_memalign(&memory, bytes < kHugePage ? 64 : kHugePage, bytes)) throw std::bad_alloc();
@@ -60,9 +60,15 @@ class Buffer {
     if (rest.size_) rest.data_ = std::shared_ptr<T>(data_, data() + first);
     return rest;
   }
+  // Gives the first `count` items' memory back early; they must not be read again.
+  void discard(Offset count) const {
+    const std::size_t bytes = count * sizeof(T) / kHugePage * kHugePage;
+    if (bytes) madvise(data(), bytes, MADV_DONTNEED);
+  }
   void shrink(Offset size) { size_ = std::min(size, size_); }
 
  private:
+  static constexpr std::size_t kHugePage = 2 << 20;
   std::shared_ptr<T> data_;
   Offset size_ = 0;
 };

@@ -1,4 +1,4 @@
-// Canonical form by one radix sort. Where a whole edge fits a 64-bit key, only keys move.
+// Canonical form by one radix sort. Where a whole edge fits a key, only keys move.
 #include <cmath>
 #include <optional>
 
@@ -26,6 +26,7 @@ void sort_pins(std::uint32_t* pins, Size size) {
 }
 
 // Nothing if some edge repeats a node, and so has another size.
+template <class Key>
 std::optional<Edges> packed_edges(const Context& context, Index nodes, std::span<const Index> pins,
                                   int order, int bits) {
   const Offset count = pins.size() / order;
@@ -33,7 +34,7 @@ std::optional<Edges> packed_edges(const Context& context, Index nodes, std::span
   const auto emit = [&, bits](Offset begin, Offset end, auto sink) {
     with_small_size(order, [&](auto size) {
       constexpr int kBatch = 256;  // keys are made apart from the sink, so that this vectorises
-      std::uint64_t keys[kBatch];
+      Key keys[kBatch];
       for (Offset first = begin; first < end; first += kBatch) {
         const Index* rows = pins.data() + first * size;
         const int batch = int(std::min<Offset>(kBatch, end - first));
@@ -43,7 +44,7 @@ std::optional<Edges> packed_edges(const Context& context, Index nodes, std::span
           for (int j = 0; j < size; ++j) row[j] = rows[e * size + j];
           sort_pins(row, size);
           bad |= row[size - 1] >= std::uint32_t(nodes);
-          std::uint64_t key = row[0];
+          Key key = row[0];
           for (int j = 1; j < size; ++j) bad |= row[j] == row[j - 1], key = key << bits | row[j];
           keys[e] = key;
         }
@@ -52,10 +53,10 @@ std::optional<Edges> packed_edges(const Context& context, Index nodes, std::span
       }
     });
   };
-  const auto sorted = sort_records<std::uint64_t>(context, count, count, 0, order * bits, emit,
-                                                  [](Offset, auto) {});
+  const auto sorted =
+      sort_records<Key>(context, count, count, 0, order * bits, emit, [](Offset, auto) {});
   if (irregular) return std::nullopt;
-  const std::uint64_t* keys = sorted.records.data();
+  const Key* keys = sorted.records.data();
   const std::uint64_t mask = (std::uint64_t(1) << bits) - 1;
   return assemble_edges(context, nodes, chunk_count(count, kGrain), [=](Offset part, auto add) {
     with_small_size(order, [&](auto size) {
@@ -182,7 +183,9 @@ Edges canonical_edges(const Context& context, Index nodes, std::span<const Index
          "weights must be finite and not negative");
   const int bits = std::max(1, bits_for(nodes));
   if (order && weights.empty() && order <= 64 / bits) {
-    if (auto edges = packed_edges(context, nodes, pins, int(order), bits)) return *edges;
+    const auto packed =
+        order * bits <= 32 ? packed_edges<std::uint32_t> : packed_edges<std::uint64_t>;
+    if (auto edges = packed(context, nodes, pins, int(order), bits)) return *edges;
   }
   return general_edges(context, nodes, pins, order, offsets, weights, bits);
 }

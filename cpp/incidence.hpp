@@ -31,15 +31,23 @@ Buffer<Offset> gather_by_node(const Context& context, const Edges& edges, const 
     return sum;
   });
   allocate(bucket_starts.back());
-  parallel_for(context, buckets.count(), 1, [&](Chunk c) {
-    for (Offset node = c.begin << shift; node < std::min(n, c.end << shift); ++node) {
-      starts[node + 1] += bucket_starts[c.index];
-    }
-    for (const Record& record : buckets[c.index]) {
-      Offset& next = starts[record.node + 1];
-      write(record, std::exchange(next, next + length(record)));
-    }
-  });
+  // In batches, so that the records and the lists are never both whole in memory.
+  const Offset batch = std::max<Offset>(buckets.count() / 16, 8 * context.threads());
+  for (Offset first = 0; first < buckets.count(); first += batch) {
+    buckets.records.discard(buckets.starts[first]);
+    const Offset count = std::min(batch, buckets.count() - first);
+    parallel_for(context, count, edges.pins.size() < 4 * kGrain ? count : 1, [&](Chunk c) {
+      for (Offset b = first + c.begin; b < first + c.end; ++b) {
+        for (Offset node = b << shift; node < std::min(n, (b + 1) << shift); ++node) {
+          starts[node + 1] += bucket_starts[b];
+        }
+        for (const Record& record : buckets[b]) {
+          Offset& next = starts[record.node + 1];
+          write(record, std::exchange(next, next + length(record)));
+        }
+      }
+    });
+  }
   return starts;
 }
 

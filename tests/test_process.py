@@ -169,6 +169,17 @@ def test_an_address_space_limit_is_respected():
     assert run(script) == ["True", "2"]
 
 
+@unsanitized
+@pytest.mark.skipif(_limits.free_bytes() < 20e9, reason="needs 17 GB")
+def test_offsets_past_two_to_the_31_are_right():
+    last = 46_399
+    H = hp.Hypergraph([[0, 1, last - 1], [0, 1, last]], [2**20, 2**21], range(last + 1))
+    W = hp.cooccurrence(H, dense=True)
+    assert W.size > 2**31
+    assert W[-2:, -2:].tolist() == [[2**41, 2**42], [2**42, 2**43]]
+    assert np.count_nonzero(W[-100:]) == 4
+
+
 def test_importing_is_light_and_nothing_opens_a_socket():
     script = """
         import sys
