@@ -17,6 +17,8 @@ add_library(kernels STATIC ${kernel_sources})
 target_include_directories(kernels PUBLIC cpp)
 # -Wpsabi is about vectors that cross a library's boundary, and none does.
 target_compile_options(kernels PUBLIC -Wall -Wextra -Wno-psabi -fno-math-errno -fno-trapping-math)
+# Clang warns where it leaves an `omp simd` loop scalar, which is only a hint.
+target_compile_options(kernels PUBLIC $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
 target_link_libraries(kernels PUBLIC Threads::Threads)
 if(OpenMP_CXX_FOUND)
   target_link_libraries(kernels PUBLIC OpenMP::OpenMP_CXX)

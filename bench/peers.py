@@ -82,7 +82,7 @@ def xgi(matrix, k, seed=0):
 def hypernetx(matrix, k, seed=0):
     """Kumar's reweighted Louvain, which chooses its own k."""
     import hypernetx
-    from hypernetx.algorithms.hypergraph_modularity import kumar
+    from hypernetx.algorithms.clustering.hypergraph_modularity import kumar
 
     labels = np.full(matrix.shape[0], -1)
     for label, nodes in enumerate(kumar(hypernetx.Hypergraph(_edge_lists(matrix)))):

@@ -51,7 +51,7 @@ class RowScanner {
         end_(text_ + end),
         row_(at_) {
     for (char c : {dialect.separator, '\n', '\r'}) ends_cell_[std::uint8_t(c)] = true;
-    ends_cell_['\t'] |= dialect.separator == ' ';
+    ends_cell_[std::uint8_t('\t')] |= dialect.separator == ' ';
   }
 
   // Moves to the next row that is neither empty nor a comment. Its last cell is never empty.

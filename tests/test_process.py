@@ -44,8 +44,10 @@ def blas_threads():
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-def test_ctrl_c_stops_a_kernel_in_the_middle_and_leaves_the_library_working(threads):
+def test_ctrl_c_stops_a_kernel_in_the_middle_and_leaves_the_library_working(threads, request):
     """The timer can only fire if the GIL is released, and W is never finished."""
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     completions = np.random.default_rng(0).integers(0, 4000, (2_000_000, 1))
     H = hp.Hypergraph(np.c_[completions, np.arange(2_000_000) % 400 + 4000])
     edges = H._edges
