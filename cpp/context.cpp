@@ -27,9 +27,14 @@ thread_local bool inside_loop = false;
 constexpr auto kStall = std::chrono::milliseconds(1);
 thread_local Clock::time_point alone_until;
 
-#if defined(_OPENMP) && !defined(__clang__)
+std::atomic<bool> threads_unusable = false;
+
+#if defined(_OPENMP) && defined(__clang__)
+// LLVM's runtime rebuilds itself in a forked child, but now and then hangs there, so a child stays
+// out of it.
+const int fork_handler = pthread_atfork(nullptr, nullptr, [] { threads_unusable = true; });
+#elif defined(_OPENMP)
 // A forked child would wait for ever on libgomp's pool, so the pool is dissolved before the fork.
-// LLVM's runtime has a handler of its own.
 const int fork_handler =
     pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
 #endif
@@ -88,7 +93,7 @@ void Context::require(double bytes, const std::string& what) const {
 
 void Context::run(Offset tasks, const std::function<void(Offset, int)>& body) const {
   Offset first = 0;
-  const bool alone = tasks <= 1 || threads_ == 1 || inside_loop;
+  const bool alone = tasks <= 1 || threads_ == 1 || inside_loop || threads_unusable;
   for (; first < tasks && (alone || Clock::now() < alone_until); ++first) {
     check(double(first) / tasks);
     body(first, 0);
@@ -132,7 +137,7 @@ void Context::run(Offset tasks, const std::function<void(Offset, int)>& body) co
 
 int openmp_threads() {
 #ifdef _OPENMP
-  return omp_get_max_threads();
+  return threads_unusable ? 1 : omp_get_max_threads();
 #else
   return 0;
 #endif
