@@ -88,7 +88,6 @@ def _faint_k(candidates: Candidates, start: Callable[[int], Candidate], most: in
     """Where no labelling pays for itself, beliefs over all labellings still may."""
     best, most_evidence, k = 1, 0.0, 2
     while k <= min(best + 1 + (best == 1), most, _FIRST_LOOK) and can_propagate(candidates.data, k):
-        candidates.data.context.stage("propagating beliefs")
         evidence = search_beliefs(candidates.data, start(k)).evidence
         if evidence > most_evidence:
             best, most_evidence = k, evidence
