@@ -12,7 +12,9 @@ find_package(pybind11 CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 find_package(OpenMP)
 
-file(GLOB kernel_sources CONFIGURE_DEPENDS cpp/*.cpp)
+file(GLOB kernel_sources CONFIGURE_DEPENDS cpp/*/*.cpp)
+file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
+list(REMOVE_ITEM kernel_sources ${binding_sources})
 add_library(kernels STATIC ${kernel_sources})
 target_include_directories(kernels PUBLIC cpp)
 # -Wpsabi is about vectors that cross a library's boundary, and none does.
@@ -34,7 +36,6 @@ if(HYPERPART_SANITIZE)
   target_link_options(kernels PUBLIC ${sanitizers})
 endif()
 
-file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
 pybind11_add_module(_core NO_EXTRAS OPT_SIZE ${binding_sources})
 target_link_libraries(_core PRIVATE kernels)
 target_compile_definitions(_core PRIVATE HYPERPART_VERSION="${PROJECT_VERSION}")

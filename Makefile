@@ -19,6 +19,7 @@ lint: $(VENV)/extra-test $(VENV)/extra-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/clang-format --dry-run --Werror $(shell find cpp fuzz -name '*.?pp')
 
 # The suite under AddressSanitizer and UndefinedBehaviorSanitizer, with GCC on Linux.

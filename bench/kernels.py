@@ -1,92 +1,185 @@
 """Each C++ kernel on large input: its rate, its gain from threads and its peak memory.
 
+Each answer is checked against NumPy, SciPy or the planted labels.
+
 python -m bench.kernels
 """
 
 import math
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 import hyperpart as hp
 from bench.harness import duration, hardware, header, peak_bytes, race, row
 from bench.inputs import planted
+from bench.peers import incidence
 from hyperpart import _core
-from hyperpart._auto.beliefs import propagate
-from hyperpart._auto.observations import Observations
-from hyperpart._auto.score import Score
-from hyperpart._cooccurrence import group_faces
-from hyperpart._core import matrices, search
-from hyperpart._execution import Context
-from hyperpart._kmeans import kmeans
+from hyperpart._hypergraph.hypergraph import edge_sizes
+from hyperpart._model.beliefs import propagate
+from hyperpart._model.observations import Observations
+from hyperpart._model.score import Score
+from hyperpart._runtime.execution import Context
+from hyperpart._spectral.cooccurrence import group_faces
+from hyperpart._spectral.kmeans import kmeans, unit_rows
+
+
+class Kernel(NamedTuple):
+    name: str
+    run: Callable  # takes a context
+    is_right: Callable  # takes the answer
+    work: float
+    unit: str = "pins"
+
+
+def canonical_form(name, raw):
+    def is_right(H):
+        rows = np.sort(raw)
+        return np.array_equal(H.nodes[H._edges.pins], rows[np.lexsort(rows.T[::-1])].ravel())
+
+    return Kernel(name, lambda c: hp.Hypergraph(raw, threads=c.threads), is_right, raw.size)
+
+
+def face_matrix(edges):
+    """The nodes × faces unfolding of triples."""
+    a, b, c = edges.pins.reshape(-1, 3).T.astype(np.int64)
+    n = edges.nodes
+    columns = np.unique(np.r_[b * n + c, a * n + c, a * n + b], return_inverse=True)[1]
+    return sparse.csr_array((np.ones(len(columns)), (np.r_[a, b, c], columns)))
+
+
+def is_gram_of(unfolding):
+    """Compare products with a random vector (Freivalds 1977)."""
+    x = np.random.default_rng(0).normal(size=unfolding.shape[0])
+    return lambda W: np.allclose(W @ x, unfolding @ (unfolding.T @ x))
 
 
 def dense_kernels():
     n, raw = 600, planted(600, 7_160_000, within=0)[0]
-    edges, faces = hp.Hypergraph(raw)._edges, math.comb(n, 2)
-    shared, diagonal = group_faces(edges, Context()), np.ones(n)
-    yield "canonical form, dense", lambda c: hp.Hypergraph(raw, threads=c.threads), raw.size, "pins"
-    yield (
-        "W by bit rows",
-        lambda c: matrices.cooccurrence_by_bits(c, edges, 1),
-        n * (n + 1) / 2 * faces,
-        "bits",
+    edges, count = hp.Hypergraph(raw)._edges, math.comb(n, 2)
+    faces, diagonal = group_faces(edges, Context()), edges.degrees(Context())
+    is_W = is_gram_of(face_matrix(edges))
+    yield canonical_form("canonical form, dense", raw)
+    bits = n * (n + 1) / 2 * count
+    yield Kernel(
+        "W by bit rows", lambda c: _core.cooccurrence_by_bits(c, edges, 1), is_W, bits, "bits"
     )
-    yield (
+    yield Kernel(
         "W by panels",
-        lambda c: matrices.gram_by_panels(c, shared, 1, diagonal),
-        n * n * faces,
+        lambda c: _core.gram_by_panels(c, faces, 1, diagonal),
+        is_W,
+        n * n * count,
         "flop",
     )
 
 
 def medium_kernels():
     edges = hp.Hypergraph(planted(4500, 9_000_000, within=0)[0])._edges
-    faces, diagonal, pins = group_faces(edges, Context()), np.ones(4500), edges.pins.size
-    yield "grouping faces", lambda c: group_faces(edges, c), pins, "pins"
-    yield "W by pairs", lambda c: matrices.gram_by_pairs(c, faces, 1, diagonal), pins, "pins"
+    faces, diagonal, pins = group_faces(edges, Context()), edges.degrees(Context()), edges.pins.size
+    unfolding = face_matrix(edges)
+    completions = np.sort(unfolding.sum(axis=0))
+    yield Kernel(
+        "grouping faces",
+        lambda c: group_faces(edges, c),
+        lambda found: np.array_equal(
+            np.sort(edge_sizes(found.shared)), completions[completions > 1]
+        ),
+        pins,
+    )
+    yield Kernel(
+        "W by pairs",
+        lambda c: _core.gram_by_pairs(c, faces, 1, diagonal),
+        is_gram_of(unfolding),
+        pins,
+    )
     edges = hp.Hypergraph(planted(20_000, 9_000_000, within=0)[0])._edges
-    rare, ones = group_faces(edges, Context()), np.ones(20_000)
-    yield (
+    faces, diagonal = group_faces(edges, Context()), edges.degrees(Context())
+    yield Kernel(
         "sparse W",
-        lambda c: matrices.sparse_gram(c, rare, 1, ones),
-        rare.shared.pins.size,
-        "pins",
+        lambda c: _core.sparse_gram(c, faces, 1, diagonal),
+        lambda arrays: is_gram_of(face_matrix(edges))(sparse.csr_array(arrays)),
+        faces.shared.pins.size,
     )
 
 
 def sparse_kernels():
-    n, k = 1_000_000, 4
+    n, k, rng = 1_000_000, 4, np.random.default_rng(0)
     raw, truth = planted(n, 10 * n, k=k)
-    edges, labels, pins = hp.Hypergraph(raw)._edges, truth.astype(np.int32), raw.size
-    walk, affinity, x = (
-        search.Walk(Context(), edges),
-        matrices.Affinity(Context(), edges),
-        np.ones(n),
+    edges, pins, matrix = hp.Hypergraph(raw)._edges, raw.size, incidence(raw)
+    walk, affinity = _core.Walk(Context(), edges), _core.Affinity(Context(), edges)
+    degrees, x = matrix.sum(axis=1), rng.normal(size=n)
+    points = np.float32(np.eye(k)[truth] + rng.normal(0, 0.15, (n, k)))
+
+    def is_planted(labels):
+        return hp.misclustered(truth[: len(labels)], labels) < 0.01 * len(labels)
+
+    yield canonical_form("canonical form, sparse", raw)
+    apart = hp.Hypergraph(raw[np.ptp(truth[raw], axis=1) == 0], nodes=range(n))._edges
+    yield Kernel("components", apart.components, is_planted, apart.pins.size)
+    yield Kernel(
+        "linking nodes",
+        lambda c: _core.Walk(c, edges),
+        lambda found: np.array_equal(found.degrees, 2 * degrees),
+        pins,
     )
-    points = np.float32(np.eye(k)[truth] + np.random.default_rng(0).normal(0, 0.3, (n, k)))
-    none, score = np.empty(0, np.float32), Score(0, 0, 0, concentration=1)
-    yield "canonical form, sparse", lambda c: hp.Hypergraph(raw, threads=c.threads), pins, "pins"
-    yield "components", edges.components, pins, "pins"
-    yield "linking nodes", lambda c: search.Walk(c, edges), pins, "pins"
-    yield "one product", lambda c: affinity.product(c, x), 2 * pins, "reads"
-    yield (
+    yield Kernel(
+        "one product",
+        lambda c: affinity.product(c, x),
+        lambda y: np.allclose(y, matrix @ (matrix.T @ x) - degrees * x),
+        2 * pins,
+        "reads",
+    )
+    yield Kernel(
         "10 products of 8 vectors",
-        lambda c: walk.filter(c, 15, none, 8, -0.5, 0.2, 9, 0),
+        lambda c: walk.filter(c, 15, np.empty(0, np.float32), 8, -0.25, 0.25, 9, 0),
+        lambda found: is_planted(kmeans(unit_rows(found[0]), k, Context(), 0, quick_starts=4)),
         20 * pins,
         "reads",
     )
-    yield "k-means, 10 starts", lambda c: kmeans(points[: n // 2], k, c, 0), n // 2, "points"
-    yield "score", lambda c: search.count_repeats(c, edges, labels, k), pins, "pins"
-    yield "vote", lambda c: walk.vote(c, labels, k, np.r_[[-1.4] * k, [1] * k]), pins, "pins"
-    yield (
-        "2 sweeps of beliefs",
-        lambda c: propagate(Observations(edges, c), labels, k, score, 2, False),
-        2 * pins,
-        "pins",
+    yield Kernel(
+        "k-means, 10 starts",
+        lambda c: kmeans(points[: n // 2], k, c, 0),
+        is_planted,
+        n // 2,
+        "points",
     )
-    small = search.Walk(Context(), hp.Hypergraph(planted(n // 10, n, k=k)[0])._edges)
-    yield "2 multilevel runs", lambda c: small.multilevel(c, k, 2, 0), 3 * n, "pins"
+    yield from model_kernels(edges, truth, k, is_planted)
+
+
+def model_kernels(edges, truth, k, is_planted):
+    rng, pins, labels = np.random.default_rng(0), edges.pins.size, truth.astype(np.int32)
+    noisy = np.where(rng.random(len(labels)) < 0.1, (labels + 1) % k, labels)
+    walk, score = _core.Walk(Context(), edges), Score(0, 0, 0, concentration=1)
+    pure = np.count_nonzero(np.ptp(labels[edges.pins.reshape(-1, 3)], axis=1) == 0)
+    yield Kernel(
+        "score",
+        lambda c: _core.count_repeats(c, edges, labels, k),
+        lambda found: found[1][found[0][:k] + 2].sum() == pure,
+        pins,
+    )
+    yield Kernel(
+        "vote",
+        lambda c: _core.vote(walk, c, noisy, k, np.r_[[-1.4] * k, [1] * k]),
+        lambda found: is_planted(found[0]),
+        pins,
+    )
+    yield Kernel(
+        "2 sweeps of beliefs",
+        lambda c: propagate(Observations(edges, c), noisy, k, score, 2, False),
+        lambda found: is_planted(found.labels()),
+        2 * pins,
+    )
+    raw, blocks = planted(100_000, 1_000_000, k=k)
+    small = _core.Walk(Context(), hp.Hypergraph(raw)._edges)
+    yield Kernel(
+        "2 multilevel runs",
+        lambda c: _core.multilevel(small, c, k, 2, 0),
+        lambda found: hp.misclustered(blocks, found[0]) < 1000,
+        raw.size,
+    )
 
 
 def copy_rate(threads):
@@ -102,9 +195,12 @@ def main():
     print(f"\n{_core.active_isa()}; a copy moves {copy_rate(threads) / 1e9:.0f} GB/s")
     header("Kernel", "Time", "Rate", f"{threads} threads over 1", "Peak memory")
     for kernels in (dense_kernels, medium_kernels, sparse_kernels):
-        for name, kernel, work, unit in kernels():
+        for name, kernel, is_right, work, unit in kernels():
             runs = {count: lambda k=kernel, t=count: k(Context(t)) for count in (1, threads)}
-            seconds = race(runs, 3)[0]
+            seconds, answers = race(runs, 3)
+            if not all(map(is_right, answers.values())):
+                raise AssertionError(f"{name} gave a wrong answer")
+            del answers
             rate = work / np.median(seconds[threads]) / 1e6
             row(
                 name,

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdlib>
 
-#include "text.hpp"
+#include "io/text.hpp"
 
 using namespace hyperpart;
 

@@ -47,13 +47,16 @@ def test_the_reference_names_everything_public():
     assert [name for name in hp.__all__ if name not in reference] == []
 
 
-@pytest.mark.parametrize(
-    "stub", sorted((ROOT / "python/hyperpart/_core").glob("*.pyi")), ids=lambda p: p.stem
-)
-def test_stubs_name_only_what_exists(stub):
-    module = _core if stub.stem == "__init__" else getattr(_core, stub.stem)
-    for node in ast.parse(stub.read_text()).body:
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            members = [member.name for member in node.body if isinstance(member, ast.FunctionDef)]
-            assert [name for name in members if not hasattr(getattr(module, node.name), name)] == []
-            assert hasattr(module, node.name)
+def test_the_stub_names_exactly_what_the_extension_has():
+    def public(names):
+        return {name for name in names if not name.startswith("_")}
+
+    def declared(body):
+        named = [node for node in body if not isinstance(node, ast.ImportFrom | ast.Import)]
+        return public(getattr(node, "name", None) or node.target.id for node in named)
+
+    body = ast.parse((ROOT / "python/hyperpart/_core.pyi").read_text()).body
+    assert declared(body) == public(dir(_core))
+    for node in body:
+        if isinstance(node, ast.ClassDef):
+            assert declared(node.body) == public(dir(getattr(_core, node.name)))

@@ -5,7 +5,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include "buffer.hpp"
+#include "runtime/buffer.hpp"
 
 namespace hyperpart {
 
@@ -45,11 +45,5 @@ auto without_gil(const Kernel& kernel) {
   const py::gil_scoped_release released;
   return kernel();
 }
-
-// Each bindings file defines one of these, to fill the submodule of that name.
-struct Submodule {
-  Submodule(const char* name, void (*bind)(py::module_&)) { all().emplace_back(name, bind); }
-  static std::vector<std::pair<const char*, void (*)(py::module_&)>>& all();
-};
 
 }  // namespace hyperpart

@@ -1,17 +1,17 @@
 """Fast, accurate clustering of hypergraphs."""
 
-from hyperpart._cooccurrence import cooccurrence
+from hyperpart._clustering.misclustered import misclustered
 from hyperpart._core import version as __version__
-from hyperpart._execution import build_info
-from hyperpart._formats import read, write
 from hyperpart._hypergraph import Hypergraph
-from hyperpart._matching import match_points
-from hyperpart._misclustered import misclustered
-from hyperpart._motion import segment_motion
+from hyperpart._io.formats import read, write
 from hyperpart._partition import partition
-from hyperpart._planted import PlantedModel
+from hyperpart._planted.model import PlantedModel
 from hyperpart._result import Partition
-from hyperpart._subspaces import cluster_subspaces
+from hyperpart._runtime.execution import build_info
+from hyperpart._spectral.cooccurrence import cooccurrence
+from hyperpart._vision.matching import match_points
+from hyperpart._vision.motion import segment_motion
+from hyperpart._vision.subspaces import cluster_subspaces
 
 __all__ = [
     "Hypergraph",

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 import hyperpart
-from hyperpart import _formats
-from hyperpart._cooccurrence import face_statistics
-from hyperpart._execution import Context
-from hyperpart._formats._columns import Options
-from hyperpart._formats._files import Source
-from hyperpart._types import Array
+from hyperpart._io import formats
+from hyperpart._io.columns import Options
+from hyperpart._io.files import Source
+from hyperpart._runtime.arguments import Array
+from hyperpart._runtime.execution import Context
+from hyperpart._spectral.cooccurrence import face_statistics
 
 _EXAMPLES = {
     "partition": "hyperpart partition edges.csv -k 3 -o labels.csv --plot clusters.png",
@@ -151,8 +151,8 @@ def _say(args: Any, *lines: str) -> None:
 def _load(args: Any) -> Source:
     options = Options(args.header, args.weights, args.node_column, args.edge_column, args.separator)
     file = sys.stdin.buffer if args.file == "-" else args.file
-    with _formats.file_context(args.threads, _progress(args)) as context:
-        source = _formats.load(file, args.format, options, context)
+    with formats.file_context(args.threads, _progress(args)) as context:
+        source = formats.load(file, args.format, options, context)
     _say(args, *source.notes)
     return source
 
@@ -164,7 +164,7 @@ def _check_folder(path: str) -> None:
 
 def _check_output(path: str, format: str | None, labelled: bool) -> None:
     """Fail before the work, not after it."""
-    _formats.output_format(path, format, labelled)
+    formats.output_format(path, format, labelled)
     _check_folder(path)
 
 
@@ -172,8 +172,8 @@ def _save(args: Any, source: Source, path: str, format: str | None, labels: Any 
     escape = not getattr(args, "no_escape_formulas", False)
     file = sys.stdout.buffer if path == "-" else path
     progress = _progress(args) and not (path == "-" and sys.stdout.isatty())
-    with _formats.file_context(args.threads, progress) as context:
-        notes = _formats.save(source, file, labels, format, escape, context)
+    with formats.file_context(args.threads, progress) as context:
+        notes = formats.save(source, file, labels, format, escape, context)
     sys.stdout.flush()
     _say(args, *notes)
 
@@ -192,7 +192,7 @@ def _partition(args: Any) -> None:
         picture_format(args.plot)
         _check_folder(args.plot)
     source = _load(args)
-    if source.document is None or _formats.output_format(args.output, args.to, True)[0] != "hif":
+    if source.document is None or formats.output_format(args.output, args.to, True)[0] != "hif":
         _refuse_overwriting(args.file, args.output)
     result = hyperpart.partition(
         source.hypergraph, args.k, args.method, args.seed, args.threads, progress=_progress(args)

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from hyperpart._auto import solve_auto
-from hyperpart._edges import linking_edges, rescaled
-from hyperpart._execution import execution
+from hyperpart._clustering.auto import solve_auto
+from hyperpart._clustering.published import METHODS, solve_published
 from hyperpart._hypergraph import as_hypergraph
-from hyperpart._named import METHODS, solve_named
-from hyperpart._result import Partition, spread
-from hyperpart._types import Array, checked_seed, whole_number
+from hyperpart._hypergraph.edges import linking_edges, rescaled
+from hyperpart._hypergraph.labels import by_first_appearance, spread
+from hyperpart._result import Partition
+from hyperpart._runtime.arguments import checked_seed, whole_number
+from hyperpart._runtime.execution import execution
 
 _WORTH_THREADS = 50_000  # pins; on fewer, waking another thread costs more than it saves
 
@@ -72,12 +73,12 @@ def partition(
             solution = solve_auto(edges, components[linked], k, seed, context)
             k = int(solution.labels.max()) + 1
         if method != "auto":
-            solution = solve_named(edges, k, method, seed, context)
+            solution = solve_published(edges, k, method, seed, context)
         assert k is not None
 
     return Partition(
         hypergraph,
-        spread(_by_first_appearance(solution.labels, k), linked, -1),
+        spread(by_first_appearance(solution.labels), linked, -1),
         k,
         spread(solution.embedding, linked, 0),
         solution.eigenvalues,
@@ -86,9 +87,3 @@ def partition(
         solution.strength,
         solution.method,
     )
-
-
-def _by_first_appearance(labels: Array, k: int) -> Array:
-    first = np.full(k, len(labels))
-    np.minimum.at(first, labels, np.arange(len(labels)))
-    return np.argsort(np.argsort(first))[labels]

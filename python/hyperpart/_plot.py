@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from hyperpart._cooccurrence import group_faces
-from hyperpart._edges import linking_edges, rescaled, weights_of
-from hyperpart._execution import Context
-from hyperpart._formats._files import replacing
-from hyperpart._hypergraph import edge_sizes
+from hyperpart._hypergraph.edges import linking_edges, rescaled, weights_of
+from hyperpart._hypergraph.hypergraph import edge_sizes
+from hyperpart._io.files import replacing
 from hyperpart._result import Partition
-from hyperpart._types import Array
+from hyperpart._runtime.arguments import Array
+from hyperpart._runtime.execution import Context
+from hyperpart._spectral.cooccurrence import group_faces
 
 try:
     from matplotlib import colormaps, colors, ticker

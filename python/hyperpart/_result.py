@@ -7,32 +7,7 @@ from typing import Any
 import numpy as np
 
 from hyperpart._hypergraph import Hypergraph
-from hyperpart._types import Array
-
-
-def spread(values: Array, where: Array, fill: Array | int) -> Array:
-    """Put rows at the places where the mask is true, and `fill` elsewhere."""
-    shape = (len(where), *values.shape[1:])
-    if len(values) == len(where):
-        return values
-    if not any(values.strides):  # an embedding too large to hold, which is all zeros
-        return np.broadcast_to(values[:1], shape)
-    everyone = np.empty(shape, values.dtype)
-    everyone[where], everyone[~where] = values, fill
-    return everyone
-
-
-@dataclass(frozen=True)
-class Solution:
-    """A method's answer for the linked nodes, with clusters in any order."""
-
-    labels: Array
-    embedding: Array
-    eigenvalues: Array
-    method: str
-    confidence: Array | None = None
-    strength: float | None = None
-    eigengap: float = np.nan
+from hyperpart._runtime.arguments import Array
 
 
 @dataclass(frozen=True, eq=False, repr=False)

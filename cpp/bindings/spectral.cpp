@@ -1,0 +1,51 @@
+// Operators, the Chebyshev filter and k-means.
+#include "bindings/arrays.hpp"
+#include "spectral/chebyshev.hpp"
+#include "spectral/kmeans.hpp"
+
+namespace hyperpart {
+namespace {
+
+Points points_of(const Array<float>& array) {
+  expect(array.ndim() == 2, "points must be a matrix");
+  return {span_of(array).data(), array.shape(0), array.shape(1)};
+}
+
+}  // namespace
+
+void bind_spectral(py::module_& module) {
+  py::class_<Affinity<double>>(module, "Affinity")
+      .def(py::init([](const Context& context, const Edges& groups) {
+        return without_gil([&] { return Affinity<double>(context, groups); });
+      }))
+      .def("product",
+           [](const Affinity<double>& affinity, const Context& context, const Array<double>& x) {
+             return to_array(without_gil([&] { return product(context, affinity, span_of(x)); }));
+           });
+
+  py::class_<Walk>(module, "Walk")
+      .def(py::init([](const Context& context, const Edges& groups) {
+        return without_gil([&] { return Walk(context, groups); });
+      }))
+      .def_property_readonly("degrees",
+                             [](const Walk& walk) { return to_frozen_array(walk.degrees); })
+      .def("filter",
+           [](const Walk& walk, const Context& context, float tau, const Array<float>& start,
+              Offset width, float low, float high, int steps, std::uint64_t seed) {
+             const Block block = without_gil([&] {
+               return filter(context, walk, tau, span_of(start), width, low, high, steps, seed);
+             });
+             return py::make_tuple(to_array(block.vectors, {walk.links.nodes, width}),
+                                   to_array(block.gram, {2 * width, 2 * width}));
+           });
+
+  module.def(
+      "kmeans", [](const Context& context, const Array<float>& points, const Array<float>& sample,
+                   Index k, int starts, int passes, std::uint64_t seed) {
+        const Points all = points_of(points), some = points_of(sample);
+        return to_array(
+            without_gil([&] { return kmeans(context, all, some, k, starts, passes, seed); }));
+      });
+}
+
+}  // namespace hyperpart

@@ -1,0 +1,193 @@
+// Canonical form by one radix sort. Where a whole edge fits a key, only keys move.
+#include <cmath>
+#include <optional>
+
+#include "hypergraph/edges.hpp"
+#include "runtime/sort.hpp"
+
+namespace hyperpart {
+namespace {
+
+constexpr const char* kBadPin = "a pin lies outside the nodes";
+
+// Short edges go through a network without branches: shuffled pins defeat prediction.
+template <class Size>
+void sort_pins(std::uint32_t* pins, Size size) {
+  if (size > 16) return std::sort(pins, pins + size);
+  for (int i = 1; i < size; ++i) {
+    std::uint32_t moving = pins[i];
+    for (int j = i; j > 0; --j) {
+      const std::uint32_t other = pins[j - 1], lower = other < moving ? other : moving;
+      pins[j] = other ^ moving ^ lower;  // a max beside the min would compile to a branch
+      moving = lower;
+    }
+    pins[0] = moving;
+  }
+}
+
+// Nothing if some edge repeats a node, and so has another size.
+template <class Key>
+std::optional<Edges> packed_edges(const Context& context, Index nodes, std::span<const Index> pins,
+                                  int order, int bits) {
+  const Offset count = pins.size() / order;
+  std::atomic<bool> irregular = false;
+  const auto emit = [&, bits](Offset begin, Offset end, auto sink) {
+    with_small_size(order, [&](auto size) {
+      constexpr int kBatch = 256;  // keys are made apart from the sink, so that this vectorises
+      Key keys[kBatch];
+      for (Offset first = begin; first < end; first += kBatch) {
+        const Index* rows = pins.data() + first * size;
+        const int batch = int(std::min<Offset>(kBatch, end - first));
+        std::uint32_t bad = 0;
+        for (int e = 0; e < batch; ++e) {
+          std::uint32_t row[sizeof(size) == 1 ? 4 : 64];
+          for (int j = 0; j < size; ++j) row[j] = rows[e * size + j];
+          sort_pins(row, size);
+          bad |= row[size - 1] >= std::uint32_t(nodes);
+          Key key = row[0];
+          for (int j = 1; j < size; ++j) bad |= row[j] == row[j - 1], key = key << bits | row[j];
+          keys[e] = key;
+        }
+        if (bad) return void(irregular = true);
+        for (int e = 0; e < batch; ++e) sink(keys[e]);
+      }
+    });
+  };
+  const auto sorted =
+      sort_records<Key>(context, count, count, 0, order * bits, emit, [](Offset, auto) {});
+  if (irregular) return std::nullopt;
+  const Key* keys = sorted.records.data();
+  const std::uint64_t mask = (std::uint64_t(1) << bits) - 1;
+  return assemble_edges(context, nodes, chunk_count(count, kGrain), [=](Offset part, auto add) {
+    with_small_size(order, [&](auto size) {
+      Offset i = part * kGrain;
+      const Offset end = std::min(count, i + kGrain);
+      while (i > 0 && i < end && keys[i] == keys[i - 1]) ++i;
+      for (Offset next; i < end; i = next) {
+        for (next = i + 1; next < count && keys[next] == keys[i];) ++next;
+        if (Index* out = add(size, double(next - i)).pins) {
+          for (int j = 0; j < size; ++j) out[j] = Index(keys[i] >> (size - 1 - j) * bits & mask);
+        }
+      }
+    });
+  });
+}
+
+// Sorts by a key of the size and the leading pins, and settles ties by comparing whole edges.
+Edges general_edges(const Context& context, Index nodes, std::span<const Index> pins, Offset order,
+                    std::span<const Offset> offsets, std::span<const double> weights, int bits) {
+  const Offset count = order ? pins.size() / order : offsets.size() - 1;
+  const auto start = [&](Offset e) { return order ? e * order : offsets[e]; };
+  const auto weight = [&](const Keyed& r) { return weights.empty() ? 1 : weights[r.item]; };
+  constexpr int kSizeBits = 4, kPinBits = 64 - kSizeBits;
+  constexpr Offset kLarge = (1 << kSizeBits) - 1;
+
+  Buffer<std::uint32_t> sets(context, pins.size(), "the hypergraph");
+  Buffer<Index> sizes(context, count);
+  vector_for(context, count, grain_for(count, pins.size()), [&](Chunk c) {
+    for (Offset e = c.begin; e < c.end; ++e) {
+      std::uint32_t* set = sets.data() + start(e);
+      with_small_size(start(e + 1) - start(e), [&](auto size) {
+        for (Offset j = 0; j < size; ++j) set[j] = pins[start(e) + j];
+        sort_pins(set, size);
+        expect(size == 0 || set[size - 1] < std::uint32_t(nodes), kBadPin);
+        sizes[e] = Index(std::unique(set, set + size) - set);
+      });
+    }
+  });
+  const auto set_of = [&](const Keyed& r) {
+    return std::span(&sets[start(r.item)], sizes[r.item]);
+  };
+  // A key that holds its whole edge spares a cache miss to fetch it.
+  const auto whole_size = [bits](const Keyed& r) {
+    const Offset size = r.key >> kPinBits;
+    return size < kLarge && size * bits <= kPinBits ? size : 0;
+  };
+  const auto same = [&](const Keyed& a, const Keyed& b) {
+    return a.key == b.key && (whole_size(a) || std::ranges::equal(set_of(a), set_of(b)));
+  };
+
+  const auto emit = [&](Offset begin, Offset end, auto sink) {
+    for (Offset e = begin; e < end; ++e) {
+      if (sizes[e] == 0) continue;
+      std::uint64_t key = std::uint64_t(std::min<Offset>(sizes[e], kLarge)) << kPinBits;
+      const std::uint32_t* set = &sets[start(e)];
+      for (int j = 0, room = kPinBits - bits; j < sizes[e] && room > -bits; ++j, room -= bits) {
+        key |= room >= 0 ? std::uint64_t(set[j]) << room : set[j] >> -room;
+      }
+      sink(Keyed{key, e});
+    }
+  };
+  const auto settle_ties = [&](Offset, std::span<Keyed> bucket) {
+    Offset comparisons = 0;
+    for (auto first = bucket.begin(), last = first; first != bucket.end(); first = last) {
+      while (last != bucket.end() && last->key == first->key) ++last;
+      if (last - first == 1 || (whole_size(*first) && weights.empty())) continue;
+      // Repeats are ordered by weight, so that their sum does not depend on the input's order.
+      std::sort(first, last, [&](const Keyed& a, const Keyed& b) {
+        if (++comparisons % kGrain == 0) context.check();
+        if (same(a, b)) return weight(a) < weight(b);
+        return std::ranges::lexicographical_compare(set_of(a), set_of(b));
+      });
+    }
+  };
+  const auto sorted = sort_records<Keyed>(context, count, 16 * count, 0, 64, emit, settle_ties);
+
+  const Keyed* records = sorted.records.data();
+  const Offset kept = sorted.records.size(), grain = grain_for(count, pins.size());
+  const std::uint64_t mask = (std::uint64_t(1) << bits) - 1;
+  return assemble_edges(context, nodes, chunk_count(kept, grain), [&](Offset part, auto add) {
+    Offset i = part * grain;
+    const Offset end = std::min(kept, i + grain);
+    while (i > 0 && i < end && same(records[i], records[i - 1])) ++i;
+    for (Offset next; i < end; i = next) {
+      const Keyed& edge = records[i];
+      if (i + 16 < kept) {
+        const Keyed& ahead = records[i + 16];
+        if (!weights.empty()) __builtin_prefetch(&weights[ahead.item]);
+        if (!whole_size(ahead)) __builtin_prefetch(&sets[start(ahead.item)]);
+      }
+      double sum = weight(edge);
+      for (next = i + 1; next < kept && same(records[next], edge); ++next)
+        sum += weight(records[next]);
+      expect(std::isfinite(sum), "the weights of a repeated edge overflow float64; rescale them");
+      const Offset size = edge.key >> kPinBits < kLarge ? edge.key >> kPinBits : sizes[edge.item];
+      Index* out = add(size, sum).pins;
+      if (!out) continue;
+      if (!whole_size(edge)) {
+        std::copy_n(&sets[start(edge.item)], size, out);
+      } else {
+        for (int j = 0; j < size; ++j)
+          out[j] = Index(edge.key >> (kPinBits - (j + 1) * bits) & mask);
+      }
+    }
+  });
+}
+
+}  // namespace
+
+Edges canonical_edges(const Context& context, Index nodes, std::span<const Index> pins,
+                      Offset order, std::span<const Offset> offsets,
+                      std::span<const double> weights) {
+  expect(nodes >= 0 && order >= 0, "sizes cannot be negative");
+  if (order) {
+    expect(pins.size() % order == 0, "the pins do not make whole edges");
+  } else {
+    expect(!offsets.empty() && offsets.front() == 0 && offsets.back() == std::ssize(pins) &&
+               std::is_sorted(offsets.begin(), offsets.end()),
+           "offsets must rise from 0 to the number of pins");
+  }
+  const Offset count = order ? pins.size() / order : offsets.size() - 1;
+  expect(weights.empty() || std::ssize(weights) == count, "each edge needs one weight");
+  expect(std::ranges::all_of(weights, [](double w) { return w >= 0 && std::isfinite(w); }),
+         "weights must be finite and not negative");
+  const int bits = std::max(1, bits_for(nodes));
+  if (order && weights.empty() && order <= 64 / bits) {
+    const auto packed =
+        order * bits <= 32 ? packed_edges<std::uint32_t> : packed_edges<std::uint64_t>;
+    if (auto edges = packed(context, nodes, pins, int(order), bits)) return *edges;
+  }
+  return general_edges(context, nodes, pins, order, offsets, weights, bits);
+}
+
+}  // namespace hyperpart

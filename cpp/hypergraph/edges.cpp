@@ -1,0 +1,95 @@
+// Whole-hypergraph passes: selection, components and degrees.
+#include "hypergraph/edges.hpp"
+
+#include <numeric>
+
+namespace hyperpart {
+namespace {
+
+bool links(const Edges& edges, Offset e) { return edges.size(e) > 1 && edges.weight(e) > 0; }
+
+// Union-find that threads share. A root is always its set's lowest node, so any order of unions
+// ends in the same state.
+class DisjointSets {
+ public:
+  DisjointSets(const Context& context, Index nodes) : parent_(context, nodes) {
+    std::iota(parent_.begin(), parent_.end(), 0);
+  }
+
+  Index find(Index node) const {
+    for (Index up = parent(node), above; (above = parent(up)) != up; node = up, up = above) {
+      __atomic_store_n(&parent_[node], above, __ATOMIC_RELAXED);
+    }
+    Index root = parent(node);
+    while (parent(root) != root) root = parent(root);
+    return root;
+  }
+
+  // Whether they were apart.
+  bool unite(Index a, Index b) const {
+    if (parent(a) == parent(b)) return false;
+    while ((a = find(a)) != (b = find(b))) {
+      if (a < b) std::swap(a, b);
+      if (__sync_bool_compare_and_swap(&parent_[a], a, b)) return true;
+    }
+    return false;
+  }
+
+ private:
+  Index parent(Index node) const { return __atomic_load_n(&parent_[node], __ATOMIC_RELAXED); }
+  Buffer<Index> parent_;
+};
+
+}  // namespace
+
+Edges select_edges(const Context& context, const Edges& edges, std::span<const Index> place) {
+  expect(std::ssize(place) == edges.nodes, "each node needs one place");
+  Index nodes = 0;
+  for (Index p : place) expect(p < 0 || p == nodes++, "places must count up from 0");
+  const Offset grain = edges.grain();
+  return assemble_edges(
+      context, nodes, chunk_count(edges.count, grain), [&](Offset part, auto add) {
+        for (Offset e = part * grain; e < std::min(edges.count, (part + 1) * grain); ++e) {
+          if (!links(edges, e) || place[edges[e][0]] < 0) continue;
+          if (Index* out = add(edges.size(e), edges.weight(e)).pins) {
+            for (Index node : edges[e]) expect((*out++ = place[node]) >= 0, "an edge would be cut");
+          }
+        }
+      });
+}
+
+Buffer<Index> components(const Context& context, const Edges& edges) {
+  const DisjointSets sets(context, edges.nodes);
+  std::atomic<Offset> apart = edges.nodes;
+  parallel_for(context, edges.count, edges.grain(), [&](Chunk c) {
+    if (apart == 1) return;
+    Offset joined = 0;
+    for_edges(edges, c.begin, c.end, [&](Offset e, Offset first, auto size) {
+      if (edges.weight(e) == 0) return;
+      for (Offset j = 1; j < size; ++j)
+        joined += sets.unite(edges.pins[first], edges.pins[first + j]);
+    });
+    apart -= joined;
+  });
+  if (apart == 1 && edges.nodes > 1) return Buffer<Index>::filled(context, edges.nodes, 0);
+  const auto label = Buffer<Index>::filled(context, edges.nodes, -1);
+  for (Index node = 0; node < edges.nodes; ++node) {
+    const Index root = sets.find(node);
+    if (root != node) label[node] = label[root] = root;
+  }
+  for (Index node = 0, next = 0; node < edges.nodes; ++node) {
+    if (label[node] >= 0) label[node] = label[node] == node ? next++ : label[label[node]];
+  }
+  return label;
+}
+
+Buffer<double> degrees(const Context& context, const Edges& edges) {
+  return sum_over_edges(context, edges, edges.nodes, [&](double* sum, Offset begin, Offset end) {
+    for_edges(edges, begin, end, [&](Offset e, Offset first, auto size) {
+      const double weight = edges.weight(e);
+      for (Offset p = first; p < first + size; ++p) sum[edges.pins[p]] += weight * edges.value(p);
+    });
+  });
+}
+
+}  // namespace hyperpart

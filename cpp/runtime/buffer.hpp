@@ -1,0 +1,76 @@
+// An uninitialised array, charged to the memory budget. Copies share it.
+#pragma once
+
+#include <sys/mman.h>
+
+#include <cstdlib>
+#include <memory>
+#include <new>
+#include <span>
+
+#include "runtime/parallel.hpp"
+
+namespace hyperpart {
+
+template <class T>
+class Buffer {
+ public:
+  Buffer() = default;
+
+  Buffer(const Context& context, Offset size, const char* what = "working space") : size_(size) {
+    expect(size >= 0, "an array cannot have a negative size");
+    context.require(double(size) * sizeof(T), what);
+
+    const std::size_t bytes = std::max<std::size_t>(size * sizeof(T), 1);
+    void* memory;
+    if (posix_memalign(&memory, bytes < kHugePage ? 64 : kHugePage, bytes)) throw std::bad_alloc();
+    data_.reset(static_cast<T*>(memory), std::free);
+#ifdef MADV_HUGEPAGE
+    // Huge pages make first touches and random access several times cheaper.
+    if (bytes >= kHugePage) madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
+  }
+
+  static Buffer filled(const Context& context, Offset size, T value,
+                       const char* what = "working space") {
+    Buffer buffer(context, size, what);
+    parallel_for(context, size, (2 << 20) / sizeof(T), [&](Chunk c) {
+      std::fill(buffer.data() + c.begin, buffer.data() + c.end, value);
+    });
+    return buffer;
+  }
+
+  static Buffer copy_of(const Context& context, std::span<const T> source) {
+    Buffer buffer(context, source.size());
+    parallel_for(context, source.size(), 8 * kGrain, [&](Chunk c) {
+      std::copy(source.begin() + c.begin, source.begin() + c.end, buffer.data() + c.begin);
+    });
+    return buffer;
+  }
+
+  T* data() const { return data_.get(); }
+  T* begin() const { return data(); }
+  T* end() const { return data() + size_; }
+  T& operator[](Offset i) const { return data()[i]; }
+  Offset size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  Buffer from(Offset first) const {
+    Buffer rest;
+    rest.size_ = std::max<Offset>(0, size_ - first);
+    if (rest.size_) rest.data_ = std::shared_ptr<T>(data_, data() + first);
+    return rest;
+  }
+  // Gives the first `count` items' memory back early; they must not be read again.
+  void discard(Offset count) const {
+    const std::size_t bytes = count * sizeof(T) / kHugePage * kHugePage;
+    if (bytes) madvise(data(), bytes, MADV_DONTNEED);
+  }
+  void shrink(Offset size) { size_ = std::min(size, size_); }
+
+ private:
+  static constexpr std::size_t kHugePage = 2 << 20;
+  std::shared_ptr<T> data_;
+  Offset size_ = 0;
+};
+
+}  // namespace hyperpart

@@ -1,0 +1,1 @@
+"""The methods: each turns linked edges into a `Solution`."""

@@ -1,0 +1,196 @@
+from collections.abc import Callable, Iterable
+
+from hyperpart._runtime.arguments import Array
+
+version: str
+compiler: str
+
+def openmp_threads() -> int: ...
+def active_isa() -> str: ...
+def supported_isas() -> list[str]: ...
+def select_isa(name: str, /) -> None: ...
+
+class Context:
+    def __init__(
+        self,
+        threads: int,
+        free_bytes: Callable[[], float],
+        progress: Callable[[float], None] | None,
+        /,
+    ) -> None: ...
+    @property
+    def threads(self) -> int: ...
+    def require(self, size: float, what: str, /) -> None: ...
+
+class Edges:
+    def __init__(
+        self,
+        context: Context,
+        nodes: int,
+        pins: Array,
+        order: int,
+        offsets: Array,
+        weights: Array,
+        /,
+    ) -> None: ...
+    @property
+    def nodes(self) -> int: ...
+    @property
+    def count(self) -> int: ...
+    @property
+    def order(self) -> int: ...
+    @property
+    def pins(self) -> Array: ...
+    @property
+    def offsets(self) -> Array: ...
+    @property
+    def weights(self) -> Array: ...
+    def with_weights(self, context: Context, weights: Array, /) -> Edges: ...
+    def select(self, context: Context, place: Array, /) -> Edges: ...
+    def components(self, context: Context, /) -> Array: ...
+    def degrees(self, context: Context, /) -> Array: ...
+
+def index_nodes(context: Context, ids: Array, /) -> tuple[Array, Array]: ...
+def kmeans(
+    context: Context, points: Array, sample: Array, k: int, starts: int, passes: int, seed: int, /
+) -> Array: ...
+
+class Faces:
+    def __init__(
+        self, context: Context, edges: Edges, by_size: Array, hash_bits: int, /
+    ) -> None: ...
+    @property
+    def shared(self) -> Edges: ...
+    @property
+    def distinct(self) -> int: ...
+
+def gram_by_pairs(context: Context, faces: Faces, scale: float, diagonal: Array, /) -> Array: ...
+def gram_by_panels(context: Context, faces: Faces, scale: float, diagonal: Array, /) -> Array: ...
+def sparse_gram(
+    context: Context, faces: Faces, scale: float, diagonal: Array, /
+) -> tuple[Array, Array, Array]: ...
+def compress(context: Context, dense: Array, n: int, /) -> tuple[Array, Array, Array]: ...
+def cooccurrence_by_bits(context: Context, edges: Edges, scale: float, /) -> Array: ...
+
+class Affinity:
+    def __init__(self, context: Context, groups: Edges, /) -> None: ...
+    def product(self, context: Context, x: Array, /) -> Array: ...
+
+max_belief_clusters: int
+size_classes: int
+
+class Walk:
+    def __init__(self, context: Context, groups: Edges, /) -> None: ...
+    @property
+    def degrees(self) -> Array: ...
+    def filter(
+        self,
+        context: Context,
+        tau: float,
+        start: Array,
+        width: int,
+        low: float,
+        high: float,
+        steps: int,
+        seed: int,
+        /,
+    ) -> tuple[Array, Array]: ...
+
+def vote(
+    walk: Walk, context: Context, labels: Array, k: int, terms: Array, /
+) -> tuple[Array, Array]: ...
+def multilevel(walk: Walk, context: Context, k: int, runs: int, seed: int, /) -> Array: ...
+def count_repeats(
+    context: Context, edges: Edges, labels: Array, k: int, /
+) -> tuple[Array, Array]: ...
+def count_combinations(
+    context: Context, edges: Edges, labels: Array, k: int, largest: int, /
+) -> Array: ...
+
+class Beliefs:
+    def __init__(
+        self,
+        context: Context,
+        edges: Edges,
+        worth: float,
+        labels: Array,
+        k: int,
+        table_size: int,
+        trust: float,
+        /,
+    ) -> None: ...
+    @property
+    def marginals(self) -> Array: ...
+    def sweep(
+        self, context: Context, model: Array, concentration: float, /
+    ) -> tuple[Array, float, float]: ...
+
+max_order: int
+
+def draw_sets(
+    context: Context,
+    order: int,
+    low: Array,
+    high: Array,
+    probability: Array,
+    darts: Array,
+    seed: int,
+    /,
+) -> Array: ...
+def best_overlap(context: Context, rows: Array, columns: Array, ignored: int, /) -> int: ...
+
+max_patch: int
+
+def flat_affinities(context: Context, points: Array, faces: Array, rank: int, /) -> Array: ...
+def complete_faces(
+    context: Context,
+    source: Array,
+    target: Array,
+    patches: Array,
+    near: Array,
+    sides: int,
+    keep: int,
+    noise: float,
+    stretch: float,
+    max_stretch: float,
+    /,
+) -> tuple[Array, Array]: ...
+def share_points(
+    context: Context, points: Array, whiteners: Array, costs: Array, /
+) -> tuple[Array, Array]: ...
+def scan_rows(
+    context: Context,
+    text: bytes,
+    begin: int,
+    separator: str,
+    hashtags: bool,
+    skip: int,
+    limit: int,
+    /,
+) -> list[tuple[int, int, list[str]]]: ...
+def read_table(
+    context: Context,
+    text: bytes,
+    begin: int,
+    separator: str,
+    hashtags: bool,
+    roles: str,
+    weight_last: bool,
+    /,
+) -> tuple[Array, int | Array, Array | None, list[str], int, int]: ...
+def write_rows(
+    context: Context,
+    edges: Edges,
+    names: Iterable[object],
+    separator: str,
+    weights: str,
+    sink: Callable[[bytes], object],
+    /,
+) -> None: ...
+def index_strings(
+    context: Context, batches: Iterable[list[object]], count: int, /
+) -> tuple[list[str], Array] | None: ...
+def group_pins(
+    context: Context, pins: Array, edge_of: Array, count: int, /
+) -> tuple[Array, Array]: ...
+def line_at(context: Context, text: bytes, position: int, /) -> int: ...

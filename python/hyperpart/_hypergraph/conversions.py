@@ -1,0 +1,170 @@
+"""Other libraries' objects, incidence matrices, long tables and tensors, as pins."""
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from hyperpart import _core
+from hyperpart._hypergraph.ids import BadId, declare_nodes, id_array, index_ids
+from hyperpart._runtime.arguments import Array, real_array
+from hyperpart._runtime.execution import Context
+
+_MAX_SIDE = 2**31 - 1
+_BLOCK = 1 << 20  # entries that NumPy takes at once, so that Ctrl-C is heard between calls
+
+
+def library_parts(data: Any) -> tuple[Iterable[Any], Iterable[Any], Iterable[Any]] | None:
+    """Return the edges, weights and nodes of an XGI, HyperNetX or hypergraphx hypergraph."""
+    classes = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(data).__mro__}
+    if classes & {("xgi", "Hypergraph"), ("xgi", "DiHypergraph")}:
+        return data.edges.members(), data.edges.attrs("weight", missing=1).aslist(), data.nodes
+    if ("hypernetx", "Hypergraph") in classes:
+        members = data.incidence_dict
+        weights = data.edges.to_dataframe["weight"].to_dict() if members else {}
+        return members, [weights[edge] for edge in members], data.nodes
+    for name, members_of in (
+        ("Hypergraph", lambda edge: edge),
+        ("DirectedHypergraph", lambda edge: edge[0] + edge[1]),
+        ("TemporalHypergraph", lambda edge: edge[1]),
+        ("MultiplexHypergraph", lambda edge: edge[1]),
+    ):
+        if ("hypergraphx", name) in classes:
+            weights = data.get_weights(asdict=True)
+            return map(members_of, weights), list(weights.values()), data.get_nodes()
+    return None
+
+
+def incidence_pins(matrix: Any, context: Context) -> tuple[int, Array, Array]:
+    """Return the number of rows, and the rows and offsets of each column's non-zero entries."""
+    from scipy import sparse
+
+    if not sparse.issparse(matrix):
+        matrix = _unmasked(matrix, "an incidence matrix")
+    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
+        raise ValueError(
+            f"an incidence matrix is real, nodes × edges, not {matrix.dtype} {matrix.shape}"
+        )
+    rows, columns = matrix.shape
+    entries = matrix.nnz if sparse.issparse(matrix) else np.count_nonzero(matrix)
+    context.require(24.0 * (entries + columns), f"a matrix with {columns:,} edges")
+    if max(rows, columns) > _MAX_SIDE:
+        raise ValueError(f"the matrix is {rows:,} × {columns:,}; the limit is {_MAX_SIDE:,} a side")
+    if sparse.issparse(matrix):
+        listed = matrix.tocoo(copy=False)
+        found = [(*listed.coords, listed.data)]
+    else:
+        found, step = [], max(1, _BLOCK // max(columns, 1))
+        for first in range(0, rows or 1, step):
+            row, column = np.nonzero(block := matrix[first : first + step])
+            found.append((row + first, column, block[row, column]))
+    row, column, values = (
+        x[0] if len(x) == 1 else np.concatenate(x) for x in zip(*found, strict=True)
+    )
+    if not (finite := np.isfinite(values)).all():
+        at = finite.argmin()
+        raise ValueError(
+            f"entry ({row[at]}, {column[at]}) is {values[at]}; "
+            "write 0 where a node is not in an edge"
+        )
+    if not values.all():
+        row, column = row[values != 0], column[values != 0]
+    pins, edge_of = (np.require(x, np.int32, ["C", "A"]) for x in (row, column))
+    return rows, *_core.group_pins(context, pins, edge_of, columns)
+
+
+def paired_pins(
+    node_ids: Any, edge_ids: Any, weights: Any, nodes: Any, context: Context
+) -> tuple[Array, Array, Array, Any]:
+    """Return the nodes, pins, offsets and weights of a long table."""
+    columns = []
+    for name, ids in (("node_ids", node_ids), ("edge_ids", edge_ids)):
+        if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
+            raise TypeError(f"{name} must be a column of ids, such as table['name'], not {ids!r}")
+        try:
+            found, places = index_ids(id_array(ids), context)
+            if name == "node_ids" and nodes is not None:
+                found, places = declare_nodes(nodes, found, places, context)
+        except BadId as error:
+            raise ValueError(f"{name}[{error.position}]: {error}") from None
+        columns.append((found, places))
+    (found, pins), (edges, edge_of) = columns
+    if len(pins) != len(edge_of):
+        raise ValueError(f"there are {len(pins):,} node ids but {len(edge_of):,} edge ids")
+    if isinstance(weights, Mapping):
+        if absent := [edge for edge in edges.tolist() if edge not in weights]:
+            raise ValueError(f"weights has no entry for edge {absent[0]!r}")
+        weights = [weights[edge] for edge in edges.tolist()]
+    elif weights is not None:
+        column = _unmasked(weights, "weights")
+        if column.shape != pins.shape:
+            raise ValueError(
+                f"weights has shape {column.shape}; give one for each of the {len(pins):,} pairs, "
+                "or a dict from edge id to weight"
+            )
+        weights, row = weights_by_edge(column, edge_of, len(edges))
+        if row is not None:
+            raise ValueError(
+                f"weights[{row}] differs from another weight of edge {edges[edge_of[row]]}; "
+                "an edge has one weight"
+            )
+    return found, *_core.group_pins(context, pins, edge_of, len(edges)), weights
+
+
+def weights_by_edge(column: Array, edge_of: Array, count: int) -> tuple[Array, int | None]:
+    """Return each edge's weight, and the first row that disagrees with an earlier one."""
+    weights = np.ones(count, column.dtype)
+    weights[edge_of[::-1]] = column[::-1]
+    differs = (weights[edge_of] != column) & ~np.isnan(column)
+    differs |= np.isnan(column) & ~np.isnan(weights[edge_of])
+    return weights, int(differs.argmax()) if differs.any() else None
+
+
+def tensor_pins(tensor: Any, context: Context) -> tuple[int, Array, Array]:
+    """Return the number of nodes, the (E, m) ascending indices of positive entries, and those."""
+    tensor = _unmasked(tensor, "an affinity tensor")
+    if tensor.ndim < 2 or len(set(tensor.shape)) > 1:
+        raise ValueError(f"an affinity tensor is n × … × n, not of shape {tensor.shape}")
+    n, m = len(tensor), tensor.ndim
+    context.require((32.0 + 12 * m) * math.comb(n, m), "the tensor's edges")
+    # Sums taken in another order differ by rounding, which cancellation or exp() then magnifies.
+    tolerance = math.sqrt(np.finfo(tensor.dtype).eps) if tensor.dtype.kind == "f" else 0
+    pins, weights = [np.empty((0, m), np.int32)], [np.empty(0)]
+    worst: tuple[float, tuple[int, ...]] = (0.0, ())
+    for index in _ascending_indices(n, m):
+        low, high = np.full(index.shape[1], np.inf), np.zeros(index.shape[1])
+        for order in itertools.permutations(index):
+            values = tensor[order]
+            if not (valid := np.isfinite(values) & (values >= 0)).all():
+                at = tuple(int(axis[valid.argmin()]) for axis in order)
+                raise ValueError(
+                    f"entry {at} is {tensor[at]}; affinities must be finite and not negative"
+                )
+            np.minimum(low, values, out=low)
+            np.maximum(high, values, out=high)
+        at_most = int((high - low).argmax())
+        worst = max(worst, (high[at_most] - low[at_most], tuple(index[:, at_most].tolist())))
+        pins.append(index.T[high > 0])
+        weights.append((low + (high - low) / 2)[high > 0])
+    all_weights = np.concatenate(weights)
+    if worst[0] > tolerance * all_weights.max(initial=0):
+        raise ValueError(
+            f"the tensor is not symmetric: the orderings of entry {worst[1]} differ by "
+            f"{worst[0]:g}; average it over all orders of its axes"
+        )
+    return n, np.concatenate(pins), all_weights
+
+
+def _ascending_indices(n: int, m: int) -> Iterable[Array]:
+    """Yield every i < j < … below n, as (m, count) arrays of a bounded size."""
+    heads = itertools.combinations(range(n - 1), m - 1)
+    while batch := list(itertools.islice(heads, max(1, _BLOCK // 4 // max(n, 1)))):
+        head = np.array(batch, np.int32)
+        which, last = np.nonzero(np.arange(n) > head[:, -1:])
+        yield np.vstack([head[which].T, last], dtype=np.int32)
+
+
+def _unmasked(values: Any, name: str) -> Array:
+    return real_array(values.filled(0) if hasattr(values, "filled") else values, name)

@@ -1,0 +1,139 @@
+"""Matrix Market incidence matrices through SciPy, and .npy edge arrays through NumPy."""
+
+import io
+import math
+import re
+import sys
+import tokenize
+from typing import Any
+
+import numpy as np
+
+from hyperpart import _core
+from hyperpart._hypergraph import Hypergraph
+from hyperpart._hypergraph.ids import BYTES_PER_NODE
+from hyperpart._io.files import Source
+from hyperpart._runtime.arguments import Array
+from hyperpart._runtime.execution import Context
+
+_MOST_REPEATS = 100  # on average, before a format with weights is the better choice
+_BLOCK = 1 << 22
+
+
+class _Interruptible(io.BytesIO):
+    """SciPy's reader hears Ctrl-C only while it runs Python code."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        return super().read(size)
+
+
+def read_matrix_market(data: bytes, context: Context) -> Source:
+    import scipy.io
+
+    # SciPy 1.17 crashes if a blank follows the last number and no line end does.
+    if b"\r" in data or not (data.startswith(b"%") and data.endswith(b"\n")):
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").strip() + b"\n"
+    banner = re.match(rb"(\s*+%.*+)*+", data)
+    if (comma := data.find(b",", banner.end() if banner else 0)) >= 0:  # SciPy reads 0,5 as 0
+        line = _core.line_at(context, data, comma)
+        raise ValueError(f"line {line} has a comma; Matrix Market has spaces and decimal points")
+    try:
+        rows, columns, entries, _, _, symmetry = scipy.io.mminfo(io.BytesIO(data))
+        claim = f"the header declares {rows:,} nodes, {columns:,} edges and {entries:,} entries"
+        context.require(BYTES_PER_NODE * rows + 32.0 * (columns + entries), f"{claim}, which")
+        if (symmetry != "general" and rows != columns) or (entries and not rows * columns):
+            raise ValueError(f"Line of sizes: {claim}, which no {symmetry} matrix has")
+        if rows * columns:
+            matrix = scipy.io.mmread(_Interruptible(data), spmatrix=False)
+        else:  # SciPy 1.17 crashes on an array without rows
+            matrix = np.zeros((rows, 0))
+    except (ValueError, OverflowError) as error:
+        last = data.count(b"\n")
+        place = "" if str(error).startswith("Line") else f"the file ends at line {last}: "
+        raise ValueError(f"not valid Matrix Market: {place}{error}") from None
+    values = matrix if isinstance(matrix, np.ndarray) else matrix.data
+    notes = ["took every non-zero entry as a membership"] * bool(
+        ((values != 0) & (values != 1)).any()
+    )
+    return Source(Hypergraph.from_incidence(matrix, threads=context.threads), notes)
+
+
+def write_matrix_market(H: Hypergraph, stream: Any, context: Context) -> None:
+    import scipy.io
+    from scipy import sparse
+
+    offsets = np.concatenate([[0], np.cumsum(H.sizes)])
+    entries = (np.ones(offsets[-1], np.int8), H._edges.pins, offsets)
+    matrix = sparse.csc_array(entries, shape=(H.n_nodes, H.n_edges))
+    if H._edges.weights.size:
+        matrix = matrix[:, _repeated(H, "Matrix Market", context)]
+    scipy.io.mmwrite(_Writer(stream), matrix, field="pattern", symmetry="general")
+
+
+class _Writer:
+    """Lets Ctrl-C through, and hides `seek`, which a gzip stream or a pipe cannot honour."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    def write(self, block: bytes) -> int:
+        return self._stream.write(block)
+
+
+def read_npy(data: bytes, context: Context) -> Source:
+    stream, npy = io.BytesIO(data), np.lib.format
+    try:
+        old = npy.read_magic(stream) == (1, 0)
+        shape, by_column, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(
+            stream
+        )
+    except (ValueError, TypeError, SyntaxError, tokenize.TokenError) as error:
+        raise ValueError(f"not a valid .npy file: {error}") from None
+    if len(shape) != 2 or min(shape) < 0 or dtype.kind not in "iufU" or not dtype.itemsize:
+        raise ValueError(
+            f"an edge array has a row of ids for each edge, but this is {dtype} of shape {shape}"
+        )
+    context.require(16.0 * max(math.prod(shape), *shape), f"the header's shape {shape}")
+    if len(data) - stream.tell() < math.prod(shape) * dtype.itemsize:
+        raise ValueError(f"the file is truncated: its header declares the shape {shape}")
+    array = np.ndarray(shape, dtype, data, stream.tell(), order="F" if by_column else "C")
+    if dtype.kind == "U":
+        codes = np.frombuffer(data, dtype.str[0] + "u4", array.nbytes // 4, stream.tell())
+        if ((codes > sys.maxunicode) | (codes >> 11 == 0xD800 >> 11)).any():
+            raise ValueError("the file is damaged: its strings are not Unicode")
+    return Source(Hypergraph(array, threads=context.threads))
+
+
+def write_npy(H: Hypergraph, stream: Any, context: Context) -> None:
+    edges, nodes = H._edges, H.nodes
+    if nodes.dtype == object and all(type(x) is str and x[-1:] != "\0" for x in nodes):
+        nodes = nodes.astype(str)
+    fault = None
+    if H.n_edges and not edges.order:
+        fault = "edges of several sizes"
+    elif nodes.dtype.kind not in "iuU":
+        fault = "ids other than all 64-bit integers or all strings"
+    elif not edges.with_weights(context, np.empty(0)).degrees(context).all():
+        fault = "isolated nodes"
+    if fault:
+        raise ValueError(f"an .npy edge array cannot hold {fault}; write .csv or .json")
+    rows = edges.pins.reshape(H.n_edges, edges.order)
+    if edges.weights.size:
+        rows = rows[_repeated(H, "an .npy edge array", context)]
+    header = {"descr": nodes.dtype.str, "fortran_order": False, "shape": rows.shape}
+    np.lib.format.write_array_header_1_0(stream, header)
+    for at in range(0, rows.size, _BLOCK):
+        stream.write(nodes[rows.reshape(-1)[at : at + _BLOCK]].tobytes())
+
+
+def _repeated(H: Hypergraph, name: str, context: Context) -> Array:
+    """List each edge as many times as its weight, the only way these formats can state it."""
+    weights = H.weights
+    whole = (weights == np.floor(weights)) & (weights >= 1)
+    if not whole.all() or (weights / H.n_edges).sum() > _MOST_REPEATS:
+        raise ValueError(
+            f"{name} holds weights only as repeated edges, so they must be small positive "
+            "whole numbers; write .csv or .json"
+        )
+    context.require(32.0 * (weights * H.sizes).sum(), "the repeated edges")
+    return np.repeat(np.arange(H.n_edges), weights.astype(np.int64))

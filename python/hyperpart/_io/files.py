@@ -1,0 +1,116 @@
+"""Bytes in and out: gzip, encodings and atomic replacement."""
+
+import contextlib
+import gzip
+import io
+import os
+import shutil
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from hyperpart import _core
+from hyperpart._hypergraph import Hypergraph
+from hyperpart._runtime.execution import Context
+
+Sink = Callable[[bytes], object]
+
+_BLOCK = 1 << 20
+_AT_ONCE = 1 << 28  # twice as fast as blocks, and short enough not to keep Ctrl-C waiting
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what Excel saves, in order of preference
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a file held. `notes` say what was skipped or assumed; `document` is its HIF."""
+
+    hypergraph: Hypergraph
+    notes: list[str] = field(default_factory=list)
+    document: dict[str, Any] | None = None
+
+
+def contents(file: Any, context: Context) -> bytes:
+    """Return all the bytes of a path or an open file, decompressed."""
+    if hasattr(file, "read"):
+        data = _drained(file, context)
+    else:
+        with open(file, "rb") as stream:
+            context.require(size := os.fstat(stream.fileno()).st_size, "the file")
+            data = stream.read() if 0 < size < _AT_ONCE else _drained(stream, context)
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    try:
+        return _drained(gzip.GzipFile(fileobj=io.BytesIO(data)), context)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise ValueError(f"the gzip data is truncated or damaged ({error})") from None
+
+
+def _drained(stream: Any, context: Context) -> bytes:
+    held, allowed = io.BytesIO(), 0
+    while block := stream.read(_BLOCK):
+        if held.tell() >= allowed:
+            allowed += allowed // 4 + 16 * _BLOCK
+            context.require(2.0 * (allowed - held.tell()), "the next part of the file")
+        held.write(block.encode() if isinstance(block, str) else block)
+        context.stage("reading")  # keeps the clock on the progress line going
+    return held.getvalue()
+
+
+def as_utf8(data: bytes, notes: list[str], context: Context) -> bytes:
+    """Return text as UTF-8 without a byte-order mark."""
+    advice = "save it as UTF-8 text; from a spreadsheet, as CSV"
+    if not data.isascii():
+        from charset_normalizer import from_bytes
+
+        context.require(6.0 * len(data), "decoding the file")
+        # Ids are not prose, so no decoding is rejected for looking odd.
+        matches = from_bytes(
+            data, cp_isolation=_ENCODINGS, threshold=1e9, steps=1, preemptive_behaviour=False
+        )
+        if not matches:
+            raise ValueError(f"this is not UTF-8, UTF-16 or Windows-1252 text; {advice}")
+        match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding))
+        if match.encoding == "cp1252":
+            notes.append("read as Windows-1252, since it is not UTF-8")
+        data = str(match).encode()
+    if (at := data.find(0)) >= 0:
+        raise ValueError(f"line {_core.line_at(context, data, at)} holds a zero byte; {advice}")
+    return data
+
+
+@contextlib.contextmanager
+def replacing(path: Any) -> Iterator[Any]:
+    """Yield a binary file that takes the place of `path` only once it is complete."""
+    if hasattr(path, "write"):
+        yield path
+        return
+    name = os.fsdecode(path)
+    with contextlib.ExitStack() as stack:
+        stream: Any
+        if os.path.exists(name) and not os.path.isfile(name):  # a pipe or a device
+            stream = stack.enter_context(open(name, "wb"))
+        else:
+            stream = stack.enter_context(open(stack.enter_context(_draft(name)), "wb"))
+        if name.lower().endswith(".gz"):
+            # Level 1 is several times faster than the default, and ids hardly shrink further.
+            stream = stack.enter_context(gzip.GzipFile("", "wb", 1, stream, mtime=0))
+        yield stream
+
+
+@contextlib.contextmanager
+def _draft(name: str) -> Iterator[str]:
+    target = os.path.realpath(name)
+    draft = os.path.join(os.path.dirname(target), f".hyperpart-{os.urandom(6).hex()}")
+    try:
+        with open(draft, "xb"), contextlib.suppress(FileNotFoundError):
+            shutil.copymode(target, draft)
+        yield draft
+        os.replace(draft, target)
+    except OSError as error:
+        if error.filename in (draft, None):
+            error.filename = name
+        raise
+    finally:
+        with contextlib.suppress(OSError):
+            os.unlink(draft)

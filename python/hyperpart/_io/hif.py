@@ -1,0 +1,179 @@
+"""HIF, the Hypergraph Interchange Format: JSON with incidences, and perhaps nodes and edges."""
+
+import itertools
+import json
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from hyperpart import _core
+from hyperpart._hypergraph import Hypergraph
+from hyperpart._hypergraph.ids import id_array, index_ids
+from hyperpart._io.files import Sink, Source
+from hyperpart._runtime.arguments import Array
+from hyperpart._runtime.execution import Context
+
+_FIELDS = {
+    "incidences": {"edge", "node", "weight", "direction", "attrs"},
+    "nodes": {"node", "weight", "attrs"},
+    "edges": {"edge", "weight", "attrs"},
+}
+_BYTES_PER_BYTE = 12.0  # allowed for Python's objects, for each byte of JSON
+_BATCH = 1 << 14
+
+
+def read(data: bytes, context: Context) -> Source:
+    context.require(_BYTES_PER_BYTE * len(data), "the JSON document")
+    try:
+        # Calling a Python function for each object lets Ctrl-C through.
+        document = json.loads(data.decode(), object_hook=lambda fields: fields)
+    except json.JSONDecodeError as error:
+        raise ValueError(
+            f"line {error.lineno}, column {error.colno}: the JSON is malformed or truncated "
+            f"({error.msg})"
+        ) from None
+    except RecursionError:
+        raise ValueError("the JSON is nested too deeply to be HIF") from None
+    _check(document)
+    incidences = document["incidences"]
+    members = _ids(document, "incidences", "node")
+    nodes, pins = index_ids(id_array(members + _ids(document, "nodes", "node")), context)
+    places: dict[Any, int] = {}
+    edge_of = [
+        places.setdefault(edge, len(places)) for edge in _ids(document, "incidences", "edge")
+    ]
+    weight_of = _edge_weights(document)
+    weights = np.array([weight_of.get(edge, 1.0) for edge in places])
+    pins, offsets = _core.group_pins(
+        context, pins[: len(members)], np.array(edge_of, np.int32), len(places)
+    )
+    notes = []
+    if any("direction" in record or record.get("weight", 1) != 1 for record in incidences):
+        notes.append("ignored the incidences' directions and weights")
+    H = Hypergraph._from_positions(nodes, pins, offsets, weights, context.threads)
+    return Source(H, notes, document)
+
+
+def _check(document: Any) -> None:
+    if not isinstance(document, dict) or "incidences" not in document:
+        raise ValueError('HIF is a JSON object with a list of "incidences", and this has none')
+    if unknown := document.keys() - {*_FIELDS, "network-type", "metadata"}:
+        raise ValueError(f'HIF has no field {min(unknown)!r}; move it into "metadata"')
+    if (kind := document.get("network-type", "asc")) not in ("undirected", "directed", "asc"):
+        raise ValueError(f'"network-type" is {kind!r}; write "undirected", "directed" or "asc"')
+    if not isinstance(document.get("metadata", {}), dict):
+        raise ValueError('"metadata" must be a JSON object')
+    for part, fields in _FIELDS.items():
+        if not isinstance(records := document.get(part, []), list):
+            raise ValueError(f'"{part}" must be a list')
+        for at, record in enumerate(records):
+            if type(record) is not dict:
+                fault = "must be a JSON object"
+            elif not record.keys() <= fields:
+                fault = f'has the field {min(record.keys() - fields)!r}; move it into "attrs"'
+            elif "weight" in record and type(record["weight"]) not in (int, float):
+                fault = f"has the weight {record['weight']!r}; write a number"
+            elif "direction" in record and record["direction"] not in ("head", "tail"):
+                fault = f'has the direction {record["direction"]!r}; write "head" or "tail"'
+            elif "attrs" in record and type(record["attrs"]) is not dict:
+                fault = 'has "attrs" that are not a JSON object'
+            else:
+                continue
+            raise ValueError(f"{part}[{at}] {fault}")
+
+
+def _ids(document: dict[str, Any], part: str, key: str) -> list[Any]:
+    ids = [record.get(key) for record in document.get(part, [])]
+    for at, name in enumerate(ids):
+        if type(name) is not int and type(name) is not str:
+            if type(name) is not float or not name.is_integer():
+                found = f'no "{key}"' if name is None else f"the {key} {name!r}"
+                raise ValueError(f"{part}[{at}] has {found}; it needs a string or an integer")
+            ids[at] = int(name)
+    return ids
+
+
+def _edge_weights(document: dict[str, Any]) -> dict[Any, float]:
+    weights: dict[Any, float] = {}
+    for at, edge in enumerate(_ids(document, "edges", "edge")):
+        record = document["edges"][at]
+        weight = record.get("weight", record.get("attrs", {}).get("weight"))
+        if weight is None:
+            continue
+        if type(weight) not in (int, float) or not 0 <= weight <= np.finfo(float).max.item():
+            raise ValueError(
+                f"edges[{at}] has the weight {weight!r}; write a finite number, not negative"
+            )
+        if weights.setdefault(edge, float(weight)) != float(weight):
+            raise ValueError(f"edges[{at}] gives edge {edge!r} a second weight; keep one")
+    return weights
+
+
+def write(
+    H: Hypergraph, sink: Sink, labels: Array | None, document: dict[str, Any] | None
+) -> str | None:
+    """Write `document` if there is one, else `H`. Return the attribute that holds the labels."""
+    names = [_json_id(node) for node in H.nodes.tolist()]
+    if len(set(names)) < len(names):
+        raise ValueError("HIF ids are strings or integers, and two nodes are the same as text")
+    parts = {"network-type": "undirected"} if document is None else dict[str, Any](document)
+    records = {part: map(json.dumps, parts.pop(part)) for part in _FIELDS if part in parts}
+    nodes = [] if document is None else document.get("nodes", [])
+    key = None
+    if labels is not None:
+        taken = {name for record in nodes for name in record.get("attrs", ())}
+        choices = itertools.chain(["label"], (f"label_{i}" for i in itertools.count(2)))
+        key = next(name for name in choices if name not in taken)
+    streams: dict[str, Iterable[str]] = dict(records)
+    if labels is not None or document is None:
+        streams["nodes"] = _node_records(nodes, names, key, labels)
+    if document is None:
+        streams["edges"] = (
+            f'{{"edge": {e}, "weight": {weight}, "attrs": {{"weight": {weight}}}}}'
+            for e, weight in enumerate(map(_json_weight, H.weights))
+        )
+        spelled = np.array([json.dumps(name) for name in names], object)
+        streams["incidences"] = _incidence_records(H, spelled)
+    sink(b"{")
+    for name, value in parts.items():
+        sink(f'\n"{name}": {json.dumps(value)},'.encode())
+    for at, (name, stream) in enumerate(streams.items()):
+        sink(f'{"," * (at > 0)}\n"{name}": ['.encode())
+        lines, lead = iter(stream), "\n"
+        while batch := list(itertools.islice(lines, _BATCH)):
+            sink((lead + ",\n".join(batch)).encode())
+            lead = ",\n"
+        sink(b"\n]")
+    sink(b"\n}\n")
+    return key
+
+
+def _json_id(node: Any) -> int | str:
+    whole = isinstance(node, int | np.integer) and not isinstance(node, bool)
+    return int(node) if whole else str(node)
+
+
+def _json_weight(weight: float) -> float:
+    return int(weight) if weight == math.floor(weight) and weight < 2**53 else float(weight)
+
+
+def _node_records(
+    records: list[dict[str, Any]], names: list[Any], key: str | None, labels: Array | None
+) -> Iterator[str]:
+    listed = {record["node"] for record in records}
+    label_of = {} if labels is None else dict(zip(names, labels.tolist(), strict=True))
+    for record in itertools.chain(records, ({"node": x} for x in names if x not in listed)):
+        if key:
+            record = record | {"attrs": record.get("attrs", {}) | {key: label_of[record["node"]]}}
+        yield json.dumps(record)
+
+
+def _incidence_records(H: Hypergraph, spelled: Array) -> Iterator[str]:
+    pins, ends = H._edges.pins, np.cumsum(H.sizes)
+    for first in range(0, len(pins), _BATCH):
+        batch = pins[first : first + _BATCH]
+        edges = ends.searchsorted(np.arange(first, first + len(batch)), "right")
+        for edge, node in zip(edges.tolist(), spelled[batch].tolist(), strict=True):
+            yield f'{{"edge": {edge}, "node": {node}}}'

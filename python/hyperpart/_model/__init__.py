@@ -1,0 +1,1 @@
+"""The default method's likelihood: fit, score and refine."""

@@ -1,0 +1,1 @@
+"""The planted model: samples, population algebra and the paper's bounds."""

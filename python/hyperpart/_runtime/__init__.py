@@ -1,0 +1,1 @@
+"""Threads, limits and argument checks."""

@@ -1,0 +1,120 @@
+"""The context that every kernel runs under: threads, Ctrl-C, progress and the memory budget."""
+
+import contextlib
+import os
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+from hyperpart import _core
+from hyperpart._runtime import limits
+from hyperpart._runtime.arguments import whole_number
+
+_PROGRESS_DELAY = 0.3  # seconds; quick work shows nothing
+
+
+class Context(_core.Context):
+    """Use one from the thread that made it. `bar` is a tqdm bar, if progress is shown."""
+
+    def __init__(self, threads: int | None = None, bar: Any = None) -> None:
+        wanted = limits.default_threads() if threads is None else threads
+        super().__init__(
+            limits.startable_threads(whole_number(wanted, "threads", 1)),
+            limits.free_bytes,
+            None if bar is None else lambda share: bar.update(share - bar.n),
+        )
+        self._bar = bar
+
+    def stage(self, name: str) -> None:
+        """Say what is being done now."""
+        if self._bar is not None:
+            self._bar.set_description_str(name, refresh=False)
+            self._bar.update(-self._bar.n)
+
+
+class _SerialBlas:
+    """Holds BLAS at one thread while any call runs.
+
+    Threaded BLAS rounds differently for each thread count, and its pool fights OpenMP's. The
+    setting is process-wide, so the first call in sets it and the last one out restores it.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users: set[object] = set()
+        self._libraries: Any = None
+        self._before: list[int] | None = None
+        os.register_at_fork(after_in_child=self._forget_users)
+
+    def _restore(self) -> None:
+        if not self._users and self._before is not None:
+            for library, threads in zip(self._libraries, self._before, strict=True):
+                library.set_num_threads(threads)
+            self._before = None
+
+    def _forget_users(self) -> None:
+        self._lock = threading.Lock()
+        self._users.clear()
+        self._restore()
+
+    @contextlib.contextmanager
+    def held(self) -> Iterator[None]:
+        user = object()
+        try:
+            with self._lock:
+                if self._libraries is None:
+                    import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS)
+                    from threadpoolctl import ThreadpoolController
+
+                    self._libraries = ThreadpoolController().select(user_api="blas").lib_controllers
+                self._users.add(user)
+                if self._before is None:
+                    self._before = [library.get_num_threads() for library in self._libraries]
+                    for library in self._libraries:
+                        library.set_num_threads(1)
+            yield
+        finally:
+            with self._lock:
+                self._users.discard(user)
+                self._restore()
+
+
+_serial_blas = _SerialBlas()
+
+
+@contextlib.contextmanager
+def execution(threads: int | None = None, progress: bool = False) -> Iterator[Context]:
+    """Yield a context for work that also uses BLAS, with a progress line on standard error."""
+    with contextlib.ExitStack() as stack:
+        bar = None
+        if progress:
+            from tqdm import tqdm
+
+            class Bar(tqdm):  # type: ignore[misc]
+                monitor_interval = 0  # its watchdog thread would outlive the call
+
+            layout = "[{elapsed}] {desc} {bar:20}"
+            bar = stack.enter_context(
+                Bar(total=1.0, bar_format=layout, leave=False, delay=_PROGRESS_DELAY, miniters=0)
+            )
+        context = Context(threads, bar)
+        stack.enter_context(_serial_blas.held())
+        yield context
+
+
+def build_info() -> dict[str, Any]:
+    """Describe this build and what it will use on this machine.
+
+    Examples
+    --------
+    >>> sorted(build_info())
+    ['compiler', 'instruction_set', 'instruction_sets', 'openmp', 'threads', 'version']
+    """
+    return {
+        "version": _core.version,
+        "compiler": _core.compiler,
+        "openmp": _core.openmp_threads() > 0,
+        "threads": Context().threads,
+        "instruction_set": _core.active_isa(),
+        "instruction_sets": _core.supported_isas(),
+    }

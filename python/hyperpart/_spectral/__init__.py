@@ -1,0 +1,1 @@
+"""W, eigensolvers and k-means."""

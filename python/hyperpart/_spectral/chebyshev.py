@@ -1,0 +1,145 @@
+"""Rough leading eigenvectors of a regularised walk, by Chebyshev-filtered subspace iteration.
+
+A block finds repeated eigenvalues by itself, and its answer need only be good enough to refine.
+"""
+
+import functools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from hyperpart import _core
+from hyperpart._core import Walk
+from hyperpart._runtime.arguments import Array
+from hyperpart._spectral.kmeans import unit_rows
+
+_RANDOM: Array = np.empty(0, np.float32)
+
+_MAX_PRODUCTS = 40
+_EXACT = 33  # nodes up to which the block spans everything
+_CACHED = 100_000
+_MAX_STEPS = 10  # between two orthogonalisations
+_MAX_GROWTH = 1e3  # of one direction over another in those steps; float32 holds about 1e7
+_RESIDUAL = 0.25  # as a share of the distance to the unwanted eigenvalues
+_CLEAR_GAP = 1.25
+_SETTLED = 0.03  # residual below which a value is reported
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """Eigenpairs after the walk's constant one, the most extreme first."""
+
+    values: Array
+    residuals: Array
+    vectors: Array
+    degrees: Array
+
+    def eigenvalues(self, k: int) -> Array:
+        """Return k eigenvalues, descending, and those after them that have also converged."""
+        settled = np.logical_and.accumulate(self.residuals[k - 1 :] < _SETTLED)
+        return np.r_[1.0, np.sort(np.clip(self.values[: k - 1 + settled.sum()], -1, 1))[::-1]]
+
+    def eigengap(self, k: int) -> float:
+        """Estimate it. A vector still in the bulk has a residual of 1/2 to 1/√2 of its radius."""
+        if k > len(self.values):
+            return math.nan
+        last = self.values[k - 2] if k > 1 else 1.0
+        short = math.sqrt(2) * self.residuals[k - 1] if self.residuals[k - 1] >= _SETTLED else 0
+        return max(0.0, abs(last - self.values[k - 1]) - short)
+
+    def embedding(self, k: int, unit: bool = True) -> Array:
+        """Return k eigenvectors. Unit rows suit uneven degrees; raw ones show small clusters."""
+        rows = np.empty((len(self.vectors), k), np.float32)
+        rows[:, 0] = 1 / math.sqrt(self.degrees.sum(dtype=float))
+        rows[:, 1:] = self.vectors[:, : k - 1]
+        return unit_rows(rows) if unit else rows
+
+    @functools.cached_property
+    def gaps(self) -> Array:
+        """For k = 2, 3, ..., how many times its last eigenvalue exceeds the next."""
+        values = np.maximum(self.values * np.sign(self.values[0] - self.values[-1]), 0)
+        return values[:-1] / np.maximum(values[1:] + self.residuals[1:], 1e-3 * values[0] + 1e-12)
+
+    def is_clear(self, k: int, gap: float = _CLEAR_GAP) -> bool:
+        """Whether exactly k eigenvalues stand out."""
+        return k <= len(self.values) and self.gaps[k - 2] > gap
+
+
+def _block_width(columns: int, n: int) -> int:
+    """Spare vectors speed convergence, and cost nothing while the block stays in the cache."""
+    columns = max(columns, n - 1 if n <= _EXACT else 8 if n <= _CACHED else 0)
+    return 4 if columns <= 4 else 8 if columns <= 8 else 16 * math.ceil(columns / 16)
+
+
+def find_spectrum(
+    walk: Walk,
+    k: int,
+    context: _core.Context,
+    seed: int,
+    floor: float,
+    tau: float,
+    lowest: bool,
+) -> Spectrum:
+    """Find the k − 1 highest eigenpairs, or the lowest, and at least one more if there is one.
+
+    No eigenvalue lies below `floor`. `tau` is added to every degree.
+    """
+    n, sign = len(walk.degrees), -1 if lowest else 1
+    width = _block_width(k, n)
+    far = -1.0 if lowest else floor  # the end that is not wanted, in values multiplied by `sign`
+
+    def filtered(block: Array, low: float, cut: float, steps: int) -> tuple[Array, Array, Array]:
+        ends = sorted((sign * low, sign * cut))
+        block, gram = walk.filter(context, tau, block, width, ends[0], ends[1], steps, seed)
+        values, residuals, rotation = _ritz_pairs(gram, sign, min(n - 1, width))
+        return block @ rotation, values, residuals
+
+    block, values, residuals = filtered(_RANDOM, far, 1, 0)
+    # A random vector's residual is half the radius of a semicircle of eigenvalues. Supposing that
+    # none lies far below it saves a third of the products.
+    cut = float(np.clip(2 * residuals.mean(), 1e-3, 0.7))
+    start, top, products = block, 1.0, 1
+    low = max(far, -cut) if n > 2000 and cut < 0.4 else far
+    steps = _steps(low, cut, top, _MAX_GROWTH * math.sqrt(n))  # it has 1/√n of each eigenvector
+    while n - 1 > width and products < _MAX_PRODUCTS:
+        block, values, residuals = filtered(block, low, cut, steps)
+        products += steps + 1
+        if low > far and values[-1] < low:  # some do, and have crowded the block
+            block, low = start, far
+            continue
+        if values[k - 2] < cut:  # without a gap the cut will move, and the low end would gain
+            low = far
+        wanted, spare = values[: k - 1], values[-1]
+        distances = np.maximum(wanted - spare - residuals[-1], 0.1 * np.abs(wanted) + 1e-9)
+        excess = (residuals[: k - 1] / (_RESIDUAL * distances)).max()
+        if excess < 1:
+            break
+        cut = max(
+            low + 0.01,
+            min(
+                spare + 2 * residuals[-1], max(cut, spare), (wanted[-1] + spare + residuals[-1]) / 2
+            ),
+        )
+        top = min(1.0, values[0] + 2 * residuals[0])
+        steps = min(
+            _steps(low, cut, top, _MAX_GROWTH), 1 + _steps(low, cut, wanted[-1], 3 * excess)
+        )
+    return Spectrum(sign * values, residuals, block[:, : len(values)], walk.degrees + tau)
+
+
+def _steps(low: float, cut: float, value: float, growth: float) -> int:
+    """Return the degree at which a filter on [low, cut] grows that eigenvalue's vector so much."""
+    rate = math.acosh(max(1.001, (2 * value - cut - low) / (cut - low)))
+    return max(1, min(_MAX_STEPS, int(math.log(2 * growth) / rate)))
+
+
+def _ritz_pairs(gram: Array, sign: int, count: int) -> tuple[Array, Array, Array]:
+    """Return descending values, their residuals, and the rotation to their vectors."""
+    width = len(gram) // 2
+    scales, axes = np.linalg.eigh(gram[:width, :width])
+    basis = axes[:, -count:] / np.sqrt(np.maximum(scales[-count:], 1e-14 * scales[-1] + 1e-60))
+    values, turn = np.linalg.eigh(-sign * basis.T @ gram[:width, width:] @ basis)
+    rotation = basis @ turn
+    squares = np.einsum("ij,ij->j", rotation, gram[width:, width:] @ rotation) - values**2
+    return -values, np.sqrt(np.maximum(squares, 0)), rotation.astype(np.float32)

@@ -1,0 +1,1 @@
+"""Clustering and matching points through higher-order affinities."""
