@@ -4,6 +4,7 @@ python -m bench.accuracy DATA [--seeds 3] [--limit 30] [--only NAME ...]
 
 DATA holds hypergraphs/NAME/edges.txt (comma-separated ids from 1) and labels.txt (line i is node
 i's class). Every method gets the whole hypergraph with its ids shuffled, in a process of its own.
+Where there is a counts.txt, it gives each pin of edges.txt its count.
 """
 
 import argparse
@@ -18,14 +19,17 @@ from pathlib import Path
 
 import numpy as np
 from scipy import sparse
+from scipy.optimize import linear_sum_assignment
 from scipy.sparse.csgraph import connected_components
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
+from sklearn.metrics.cluster import contingency_matrix
 
 import hyperpart as hp
 from bench.harness import hardware, header, row
-from bench.peers import PEERS
+from bench.peers import FIND_K, PEERS
 
 MEMORY = 5 << 30
+TRUE_K, WITHOUT_K, COUNTS = "ARI, true k", "AMI, without k", "ARI, true k, with counts"
 
 
 def hyperpart(matrix, k, seed):
@@ -35,43 +39,48 @@ def hyperpart(matrix, k, seed):
 METHODS = {"hyperpart": (hyperpart, "scipy.linalg"), **PEERS}
 
 
-def load(folder, seed):
+def load(folder, seed, counts=False):
     """Return the incidence matrix, the classes and a mask of the largest component."""
-    lines = (folder / "edges.txt").read_text().split()
-    edges = [sorted(set(map(int, line.split(",")))) for line in lines]
+    edges = [list(map(int, line.split(","))) for line in (folder / "edges.txt").read_text().split()]
     ids, pins = np.unique(np.concatenate(edges), return_inverse=True)
     names = np.random.default_rng(seed).permutation(len(ids)).astype(np.int32)
     offsets = np.cumsum([0, *map(len, edges)], dtype=np.int32)
-    matrix = sparse.csc_array((np.ones(len(pins)), names[pins], offsets))
+    values = (
+        (folder / "counts.txt").read_text().replace(",", " ").split() if counts else [1] * len(pins)
+    )
+    matrix = sparse.csc_array((np.array(values, float), names[pins], offsets))
+    matrix.sum_duplicates()
+    if not counts:
+        matrix.data[:] = 1
     classes = np.array((folder / "labels.txt").read_text().splitlines())[ids - 1]
-    pieces = connected_components(sparse.block_array([[None, matrix], [matrix.T, None]]))[1][
-        : len(ids)
-    ]
+    both = sparse.block_array([[None, matrix], [matrix.T, None]])
+    pieces = connected_components(both)[1][: len(ids)]
     return matrix, classes[np.argsort(names)], pieces == np.bincount(pieces).argmax()
 
 
-def _work(method, folder, seeds, pipe):
+def _work(method, folder, job, seeds, pipe):
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
     warnings.simplefilter("ignore")
     function, module = METHODS[method]
+    agreement = adjusted_mutual_info_score if job == WITHOUT_K else adjusted_rand_score
     try:
         importlib.import_module(module)
         for seed in range(seeds):
-            matrix, classes, main = load(folder, seed)
+            matrix, classes, main = load(folder, seed, job == COUNTS)
             start = time.perf_counter()
             with contextlib.redirect_stdout(io.StringIO()):
-                labels = function(matrix, len(set(classes)), seed)
+                labels = function(matrix, None if job == WITHOUT_K else len(set(classes)), seed)
             seconds = time.perf_counter() - start
-            pipe.send((adjusted_rand_score(classes[main], labels[main]), seconds))
+            pipe.send((agreement(classes[main], labels[main]), seconds))
     except Exception as error:
         pipe.send("over 5 GiB" if isinstance(error, MemoryError) else type(error).__name__)
 
 
-def measure(method, folder, seeds, limit):
-    """Return (ARI, seconds) for each seed, or why there is none."""
+def measure(method, folder, job, seeds, limit):
+    """Return (agreement, seconds) for each seed, or why there is none."""
     spawn = multiprocessing.get_context("spawn")
     reader, writer = spawn.Pipe(duplex=False)
-    worker = spawn.Process(target=_work, args=(method, folder, seeds, writer))
+    worker = spawn.Process(target=_work, args=(method, folder, job, seeds, writer))
     worker.start()
     writer.close()
     try:
@@ -88,14 +97,13 @@ def measure(method, folder, seeds, limit):
         worker.join()
 
 
-def real_sets(options):
-    methods = options.only or list(METHODS)
-    header("Set", *methods)
+def real_sets(folders, job, methods, options):
+    header(job, *methods)
     scores = {method: [] for method in methods}
-    for folder in sorted((options.data / "hypergraphs").iterdir()):
+    for folder in folders:
         cells = []
         for method in methods:
-            found = measure(method, folder, options.seeds, options.limit)
+            found = measure(method, folder, job, options.seeds, options.limit)
             failed = isinstance(found, str)
             scores[method].append(0 if failed else found[:, 0].mean())
             cells.append(
@@ -103,6 +111,28 @@ def real_sets(options):
             )
         row(folder.name, *cells)
     row("mean, failures as 0", *(f"{np.mean(scores[method]):.3f}" for method in methods))
+
+
+def kept_under_another_seed(first, second, main):
+    """Return the share of nodes above 0.95, and how many of those keep their cluster."""
+    one, other = (np.unique(x.labels[main], return_inverse=True)[1] for x in (first, second))
+    rows, columns = linear_sum_assignment(contingency_matrix(one, other), maximize=True)
+    partner = np.full(one.max() + 1, -1)
+    partner[rows] = columns
+    sure = first.confidence[main] > 0.95
+    return sure.mean(), (partner[one] == other)[sure].mean() if sure.any() else np.nan
+
+
+def stability(folders):
+    header("Confidence, mean over the sets", "Nodes above 0.95", "Of those, kept by another seed")
+    sets = [load(folder, 0) for folder in folders]
+    for given in (True, False):
+        found = []
+        for matrix, classes, main in sets:
+            H, k = hp.Hypergraph.from_incidence(matrix), len(set(classes)) if given else None
+            results = [hp.partition(H, k, seed=seed) for seed in range(3)]
+            found += [kept_under_another_seed(results[i - 1], results[i], main) for i in range(3)]
+        row("true k" if given else "without k", *(f"{x:.1%}" for x in np.nanmean(found, axis=0)))
 
 
 def informed_beliefs(H, truth, k, order, degree, snr):
@@ -147,5 +177,10 @@ if __name__ == "__main__":
     parser.add_argument("--only", nargs="+", choices=list(METHODS))
     options = parser.parse_args()
     print(hardware())
-    real_sets(options)
+    folders = sorted((options.data / "hypergraphs").iterdir())
+    methods = options.only or list(METHODS)
+    real_sets(folders, TRUE_K, methods, options)
+    real_sets(folders, WITHOUT_K, [x for x in methods if x in {"hyperpart", *FIND_K}], options)
+    real_sets([x for x in folders if (x / "counts.txt").exists()], COUNTS, ["hyperpart"], options)
+    stability(folders)
     near_threshold(options.seeds)

@@ -18,10 +18,11 @@ from bench.harness import duration, hardware, header, peak_bytes, race, row
 from bench.inputs import planted
 from bench.peers import incidence
 from hyperpart import _core
+from hyperpart._clustering.multilevel import clique_graph, multilevel
 from hyperpart._hypergraph.hypergraph import edge_sizes
-from hyperpart._model.beliefs import propagate
-from hyperpart._model.observations import Observations
-from hyperpart._model.score import Score
+from hyperpart._model import urn
+from hyperpart._model.beliefs import Homes, propagate
+from hyperpart._model.problem import Problem
 from hyperpart._runtime.execution import Context
 from hyperpart._spectral.cooccurrence import group_faces
 from hyperpart._spectral.kmeans import kmeans, unit_rows
@@ -109,7 +110,7 @@ def sparse_kernels():
     n, k, rng = 1_000_000, 4, np.random.default_rng(0)
     raw, truth = planted(n, 10 * n, k=k)
     edges, pins, matrix = hp.Hypergraph(raw)._edges, raw.size, incidence(raw)
-    walk, affinity = _core.Walk(Context(), edges), _core.Affinity(Context(), edges)
+    walk, affinity = _core.Walk(Context(), edges, True), _core.Affinity(Context(), edges)
     degrees, x = matrix.sum(axis=1), rng.normal(size=n)
     points = np.float32(np.eye(k)[truth] + rng.normal(0, 0.15, (n, k)))
 
@@ -121,7 +122,7 @@ def sparse_kernels():
     yield Kernel("components", apart.components, is_planted, apart.pins.size)
     yield Kernel(
         "linking nodes",
-        lambda c: _core.Walk(c, edges),
+        lambda c: _core.Walk(c, edges, True),
         lambda found: np.array_equal(found.degrees, 2 * degrees),
         pins,
     )
@@ -152,34 +153,38 @@ def sparse_kernels():
 def model_kernels(edges, truth, k, is_planted):
     rng, pins, labels = np.random.default_rng(0), edges.pins.size, truth.astype(np.int32)
     noisy = np.where(rng.random(len(labels)) < 0.1, (labels + 1) % k, labels)
-    walk, score = _core.Walk(Context(), edges), Score(0, 0, 0, concentration=1)
-    pure = np.count_nonzero(np.ptp(labels[edges.pins.reshape(-1, 3)], axis=1) == 0)
+    problem = Problem(edges, np.zeros(len(labels), int), 0, Context())
+    graph, data = clique_graph(problem), problem.observed
+
+    def on(context):
+        problem.context = context
+        return problem
+
+    # With k equal blocks, an edge lies within one with chance `pure`, and with 1 / k² by chance.
+    pure = np.mean(np.ptp(labels[edges.pins.reshape(-1, 3)], axis=1) == 0)
+    gain = edges.count * (
+        pure * np.log(pure * k**2) + (1 - pure) * np.log((1 - pure) / (1 - k**-2))
+    )
     yield Kernel(
         "score",
-        lambda c: _core.count_repeats(c, edges, labels, k),
-        lambda found: found[1][found[0][:k] + 2].sum() == pure,
+        lambda c: urn.score(on(c), labels),
+        lambda x: abs(x.gain[0] / gain - 1) < 0.02,
+        pins,
+    )
+    yield Kernel("a sweep of moves", lambda c: urn.refine(on(c), noisy, 1), is_planted, pins)
+    yield Kernel(
+        "belief propagation",
+        lambda c: propagate(on(c), data, Homes, noisy, None),
+        lambda found: is_planted(found.labels),
         pins,
     )
     yield Kernel(
-        "vote",
-        lambda c: _core.vote(walk, c, noisy, k, np.r_[[-1.4] * k, [1] * k]),
-        lambda found: is_planted(found[0]),
+        "sampling the cliques",
+        lambda c: clique_graph(on(c)),
+        lambda found: np.allclose(found.inside_and_volumes()[1], data.degrees),
         pins,
     )
-    yield Kernel(
-        "2 sweeps of beliefs",
-        lambda c: propagate(Observations(edges, c), noisy, k, score, 2, False),
-        lambda found: is_planted(found.labels()),
-        2 * pins,
-    )
-    raw, blocks = planted(100_000, 1_000_000, k=k)
-    small = _core.Walk(Context(), hp.Hypergraph(raw)._edges)
-    yield Kernel(
-        "2 multilevel runs",
-        lambda c: _core.multilevel(small, c, k, 2, 0),
-        lambda found: hp.misclustered(blocks, found[0]) < 1000,
-        raw.size,
-    )
+    yield Kernel("multilevel", lambda c: multilevel(on(c), graph, k), is_planted, pins)
 
 
 def copy_rate(threads):

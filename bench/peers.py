@@ -1,8 +1,12 @@
 """Other libraries' clusterings. Each takes a nodes × edges incidence matrix, k and a seed."""
 
+import random
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
+
+_CLIQUE_LINKS = 10  # for each pin, up to which the Louvain peers get the clique expansion
 
 
 def incidence(edges):
@@ -58,6 +62,38 @@ def leiden(matrix, k, seed=0):
     return Leiden(random_state=seed, return_probs=False).fit_predict(_clique_expansion(matrix))
 
 
+def _links(matrix):
+    """The clique expansion's upper triangle, or the bipartite graph if edges are large."""
+    sizes = np.diff(matrix.indptr).astype(float)
+    if sizes @ (sizes - 1) / 2 <= _CLIQUE_LINKS * matrix.nnz:
+        links = sparse.triu(_clique_expansion(matrix), format="coo")
+        return matrix.shape[0], links.row, links.col, links.data
+    pins = matrix.tocoo()
+    return sum(matrix.shape), pins.row, matrix.shape[0] + pins.col, pins.data
+
+
+def networkit(matrix, k, seed=0):
+    """Parallel Louvain with refinement, which chooses its own k."""
+    import networkit
+
+    networkit.setSeed(seed, False)
+    n, rows, columns, weights = _links(matrix)
+    ends = rows.astype(np.uint64), columns.astype(np.uint64)
+    graph = networkit.GraphFromCoo((weights.astype(float), ends), n, weighted=True)
+    labels = networkit.community.PLM(graph, refine=True).run().getPartition().getVector()
+    return np.array(labels[: matrix.shape[0]])
+
+
+def igraph(matrix, k, seed=0):
+    """Leiden by modularity, which chooses its own k."""
+    import igraph
+
+    random.seed(seed)  # igraph draws from Python's generator
+    n, rows, columns, weights = _links(matrix)
+    found = igraph.Graph(n, np.c_[rows, columns]).community_leiden("modularity", weights)
+    return np.array(found.membership[: matrix.shape[0]])
+
+
 def mt_kahypar(matrix, k, seed=0):
     """The default preset, with clusters up to 30% over an even share."""
     import mtkahypar
@@ -108,8 +144,11 @@ PEERS = {
     "Zhou": (zhou, "sklearn.cluster"),
     "scikit-learn": (scikit_learn, "sklearn.cluster"),
     "Leiden": (leiden, "sknetwork.clustering"),
+    "NetworKit": (networkit, "networkit"),
+    "igraph": (igraph, "igraph"),
     "Mt-KaHyPar": (mt_kahypar, "mtkahypar"),
     "XGI": (xgi, "xgi"),
     "HyperNetX": (hypernetx, "hypernetx"),
     "hypergraphx": (hypergraphx, "hypergraphx.communities.hy_sc.model"),
 }
+FIND_K = {"Leiden", "NetworKit", "igraph", "HyperNetX"}

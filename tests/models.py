@@ -6,6 +6,9 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 import hyperpart as hp
+from hyperpart._hypergraph.edges import rescaled
+from hyperpart._model.problem import Problem
+from hyperpart._runtime.execution import Context
 
 
 def ari(truth, labels):
@@ -54,3 +57,45 @@ def star(completions):
 def cuts(labels):
     """How often the label changes along the nodes."""
     return np.count_nonzero(np.diff(labels))
+
+
+def grid(side):
+    """The squares of a grid, as edges of four."""
+    corner = np.arange(side * side).reshape(side, side)[:-1, :-1].reshape(-1, 1)
+    return corner + [0, 1, side, side + 1]
+
+
+def side_by_side(*parts):
+    """Edge arrays on separate nodes, as one list, and each node's part."""
+    sizes = [np.max(part) + 1 for part in parts]
+    firsts = np.cumsum([0, *sizes])
+    edges = [
+        edge for part, first in zip(parts, firsts, strict=False) for edge in (part + first).tolist()
+    ]
+    return edges, np.repeat(np.arange(len(parts)), sizes)
+
+
+def problem_of(H):
+    context = Context()
+    edges = rescaled(H._valued_edges, context)
+    return Problem(edges, edges.components(context), 0, context)
+
+
+def varied(kind, k):
+    """A small problem of that kind, and labels of which about a fifth are wrong."""
+    rng, n = np.random.default_rng(k), 120
+    truth = np.arange(n) % k
+    sizes = {"pairs": [2], "triples": [3]}.get(kind, [2, 3, 3, 4, 7, 12])
+    matrix = np.zeros((n, 400))
+    for column in matrix.T:
+        odds = rng.uniform(0.2, 1, n) * np.where(truth == rng.integers(k), 4 * k, 1)
+        column[rng.choice(n, rng.choice(sizes), replace=False, p=odds / odds.sum())] = 1
+    labels = np.where(rng.random(n) < 0.2, rng.integers(k, size=n), truth)
+    if kind == "valued":
+        matrix *= rng.integers(1, 6, matrix.shape)
+    if kind == "two components":
+        matrix, labels = np.kron(np.eye(2), matrix), np.r_[labels, k + truth]
+    linked = matrix.any(axis=1)
+    weights = rng.lognormal(size=400) if kind == "weighted" else None
+    problem = problem_of(hp.Hypergraph.from_incidence(matrix[linked], weights))
+    return problem, np.unique(labels[linked], return_inverse=True)[1].astype(np.int32)

@@ -46,7 +46,8 @@ def test_a_large_result_is_sampled_and_keeps_its_small_cluster(result, monkeypat
     n = 200_000
     labels = np.where(np.arange(n) < 10, 2, np.arange(n) % 2)
     H = hp.Hypergraph((np.arange(n)[:, None] + [0, 2]) % n)
-    large = dataclasses.replace(result, hypergraph=H, labels=labels, embedding=np.eye(3)[labels])
+    large = dataclasses.replace(result, hypergraph=H, labels=labels)
+    vars(large).update(embedding=np.eye(3)[labels], eigenvalues=np.ones(3), eigengap=0.5)
     _, embedding, affinity = large.plot().axes
     counts = np.unique(embedding.collections[0].get_facecolors(), axis=0, return_counts=True)[1]
     assert (counts.min(), counts.sum() < 21_000) == (10, True)
@@ -68,8 +69,8 @@ def test_a_named_method_shows_its_gap(result):
     assert legend.get_texts()[0].get_text() == f"gap after 3: {named.eigengap:.3g}"
 
 
-def test_a_result_without_a_spectrum(result):
-    bare = dataclasses.replace(result, eigenvalues=np.full(3, np.nan), embedding=np.zeros((61, 3)))
+def test_a_result_without_a_spectrum():
+    bare = hp.partition(np.arange(600).reshape(-1, 2))
     assert [axes.texts[0].get_text() for axes in bare.plot().axes[:2]] == ["not computed"] * 2
 
 

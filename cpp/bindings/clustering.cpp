@@ -1,62 +1,152 @@
-// Counts, refinement, contraction and the matching of labels.
+// The default's models and its multilevel steps, and the matching of labels.
 #include "bindings/arrays.hpp"
 #include "clustering/beliefs.hpp"
-#include "clustering/counts.hpp"
+#include "clustering/graph.hpp"
 #include "clustering/label_matching.hpp"
-#include "clustering/multilevel.hpp"
+#include "clustering/refinement.hpp"
+#include "clustering/tables.hpp"
+#include "spectral/chebyshev.hpp"
 
 namespace hyperpart {
+namespace {
 
-void bind_clustering(py::module_& module) {
-  module.def("vote", [](const Walk& walk, const Context& context, const Array<Index>& labels,
-                        Index k, const Array<double>& terms) {
-    const Vote result =
-        without_gil([&] { return vote(context, walk, span_of(labels), k, span_of(terms)); });
-    return py::make_tuple(to_array(result.labels), to_array(result.confidence));
-  });
-  module.def("multilevel", [](const Walk& walk, const Context& context, Index k, int runs,
-                              std::uint64_t seed) {
-    return to_array(without_gil([&] { return multilevel(context, walk, k, runs, seed); }),
-                    {runs, walk.links.nodes});
-  });
+using Labels = const Array<Index>&;
 
-  module.def("count_repeats",
-             [](const Context& context, const Edges& edges, const Array<Index>& labels, Index k) {
-               const RepeatCounts result =
-                   without_gil([&] { return count_repeats(context, edges, span_of(labels), k); });
-               return py::make_tuple(to_array(result.starts), to_array(result.counts));
+void bind_urn(py::module_& module) {
+  module.attr("pulls") = Array<float>(kLanes, reinterpret_cast<const float*>(&kPulls));
+  py::class_<Urn>(module, "Urn")
+      .def(py::init([](const Context& context, const Edges& edges, Labels components) {
+        return without_gil([&] { return Urn(context, edges, span_of(components)); });
+      }))
+      .def_property_readonly("degrees", [](const Urn& urn) { return to_frozen_array(urn.degrees); })
+      .def("prior",
+           [](const Urn& urn, const Context& context, Labels labels, Index k) {
+             const auto prior =
+                 without_gil([&] { return UrnFit(context, urn, span_of(labels), k).prior; });
+             return Array<float>({kSizeClasses, kLanes}, prior.data());
+           })
+      .def("gains",
+           [](const Urn& urn, const Context& context, Labels labels, Index k) {
+             return to_array(
+                 without_gil([&] { return UrnFit(context, urn, span_of(labels), k).gains(); }));
+           })
+      .def("refine",
+           [](const Urn& urn, const Context& context, const Walk& walk, double worth, Labels labels,
+              Index k, int sweeps, std::uint64_t seed) {
+             const auto found = without_gil([&] {
+               return refine(context, urn, walk.links, worth, span_of(labels), k, sweeps, seed);
              });
-  module.def("count_combinations", [](const Context& context, const Edges& edges,
-                                      const Array<Index>& labels, Index k, int largest) {
-    return to_array(without_gil(
-        [&] { return count_combinations(context, edges, span_of(labels), k, largest); }));
-  });
+             return py::make_tuple(to_array(found.labels), to_array(found.confidence));
+           })
+      .def("conditionals", [](const Urn& urn, const Context& context, const Walk& walk,
+                              double worth, Labels labels, Index k) {
+        const auto found = without_gil(
+            [&] { return conditionals(context, urn, walk.links, worth, span_of(labels), k); });
+        return py::make_tuple(to_array(found.likeliest, {found.likeliest.size() / kLanes, kLanes}),
+                              to_array(found.own));
+      });
+}
 
-  module.attr("max_belief_clusters") = kMaxBeliefClusters;
-  module.attr("size_classes") = kSizeClasses;
+void bind_beliefs(py::module_& module) {
   py::class_<Beliefs>(module, "Beliefs")
-      .def(py::init([](const Context& context, const Edges& edges, double worth,
-                       const Array<Index>& labels, Index k, int table_size, float trust) {
+      .def(py::init([](const Context& context, const Edges& edges, double worth, Index k,
+                       Labels candidates, const Array<float>& start) {
         return without_gil(
-            [&] { return Beliefs(context, edges, worth, span_of(labels), k, table_size, trust); });
+            [&] { return Beliefs(context, edges, worth, k, span_of(candidates), span_of(start)); });
       }))
       .def_property_readonly("marginals",
-                             [](const Beliefs& beliefs) {
-                               return to_array(
-                                   beliefs.marginals(),
-                                   {beliefs.marginals().size() / beliefs.width(), beliefs.width()});
+                             [](const Beliefs& self) {
+                               return to_array(self.marginals(),
+                                               {self.marginals().size() / kLanes, kLanes});
                              })
-      .def("sweep", [](Beliefs& beliefs, const Context& context, const Array<float>& model,
-                       float concentration) {
-        const auto sweep =
-            without_gil([&] { return beliefs.sweep(context, span_of(model), concentration); });
-        return py::make_tuple(to_array(sweep.counts), sweep.evidence, sweep.change);
+      .def("update_by_homes",
+           [](Beliefs& self, const Context& context, const Array<float>& shares,
+              const Array<float>& homes) {
+             const std::span records(reinterpret_cast<const Beliefs::Home*>(span_of(homes).data()),
+                                     homes.size() / 4);
+             const auto sums = without_gil(
+                 [&] { return self.update_by_homes(context, span_of(shares), records); });
+             return py::make_tuple(to_array(sums.counts), sums.evidence);
+           })
+      .def("update_by_tables",
+           [](Beliefs& self, const Context& context, const Array<float>& odds, int largest) {
+             const auto sums = without_gil(
+                 [&] { return self.update_by_tables(context, span_of(odds), largest); });
+             return py::make_tuple(to_array(sums.counts), sums.evidence);
+           })
+      .def("update_nodes", [](Beliefs& self, const Context& context, const Array<float>& priors,
+                              const Array<float>& reaction) {
+        return to_array(without_gil(
+            [&] { return self.update_nodes(context, span_of(priors), span_of(reaction)); }));
       });
-  module.def("best_overlap", [](const Context& context, const Array<Index>& rows,
-                                const Array<Index>& columns, Index ignored) {
-    return without_gil(
-        [&] { return best_overlap(context, span_of(rows), span_of(columns), ignored); });
-  });
+}
+
+Linkage linkage_named(const std::string& name) {
+  if (name == "average") return Linkage::average;
+  if (name == "smallest") return Linkage::smallest;
+  expect(name == "evidence", "no linkage has that name");
+  return Linkage::evidence;
+}
+
+void bind_graph(py::module_& module) {
+  py::class_<Graph>(module, "Graph")
+      .def(py::init([](const Context& context, const Edges& edges, Labels groups, Offset reach,
+                       std::uint64_t seed) {
+        return without_gil(
+            [&] { return thinned_cliques(context, edges, span_of(groups), reach, seed); });
+      }))
+      .def_property_readonly("size", &Graph::size)
+      .def("inside_and_volumes",
+           [](const Graph& graph) {
+             Array<double> sums({Index(2), graph.size()});
+             for (Index a = 0; a < graph.size(); ++a)
+               sums.mutable_at(0, a) = graph.nodes[a].inside,
+                                  sums.mutable_at(1, a) = graph.nodes[a].volume;
+             return sums;
+           })
+      .def("contract",
+           [](const Graph& graph, const Context& context, Labels labels, Index k) {
+             return without_gil([&] { return contract(context, graph, span_of(labels), k); });
+           })
+      .def("move_nodes",
+           [](const Graph& graph, const Context& context, Labels labels, double resolution,
+              double cap, Index fewest, int rounds, std::uint64_t seed) {
+             return to_array(without_gil([&] {
+               return move_nodes(context, graph, span_of(labels), resolution, cap, fewest, rounds,
+                                 seed);
+             }));
+           })
+      .def("merge_order", [](const Graph& graph, const Context& context, const std::string& linkage,
+                             double cost, double cap, Index each, Index fewest) {
+        const auto merges = without_gil([&] {
+          return merge_order(context, graph, linkage_named(linkage), cost, cap, each, fewest);
+        });
+        return to_array(merges, {merges.size() / 2, 2});
+      });
+}
+
+}  // namespace
+
+void bind_clustering(py::module_& module) {
+  bind_urn(module);
+  bind_beliefs(module);
+  bind_graph(module);
+  module.def("count_combinations",
+             [](const Context& context, const Edges& edges, Labels labels, Index k, int largest) {
+               return to_array(without_gil([&] {
+                 return count_combinations(context, edges, span_of(labels), k, largest);
+               }));
+             });
+  module.def(
+      "has_neighbour_in_cluster", [](const Context& context, const Edges& edges, Labels labels) {
+        return to_array(
+            without_gil([&] { return has_neighbour_in_cluster(context, edges, span_of(labels)); }));
+      });
+  module.def("best_overlap",
+             [](const Context& context, Labels rows, Labels columns, Index ignored) {
+               return without_gil(
+                   [&] { return best_overlap(context, span_of(rows), span_of(columns), ignored); });
+             });
 }
 
 }  // namespace hyperpart

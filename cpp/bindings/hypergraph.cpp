@@ -41,10 +41,11 @@ py::object bound_index_strings(const Context& context, const py::iterable& batch
 void bind_hypergraph(py::module_& module) {
   py::class_<Edges>(module, "Edges")
       .def(py::init([](const Context& context, Index nodes, const Array<Index>& pins, Offset order,
-                       const Array<Offset>& offsets, const Array<double>& weights) {
+                       const Array<Offset>& offsets, const Array<double>& weights,
+                       const Array<double>& values) {
         return without_gil([&] {
           return canonical_edges(context, nodes, span_of(pins), order, span_of(offsets),
-                                 span_of(weights));
+                                 span_of(weights), span_of(values));
         });
       }))
       .def_readonly("nodes", &Edges::nodes)
@@ -59,6 +60,15 @@ void bind_hypergraph(py::module_& module) {
                     "each edge needs one weight");
              edges.weights =
                  without_gil([&] { return Buffer<double>::copy_of(context, span_of(weights)); });
+             return edges;
+           })
+      .def_property_readonly("values", [](const Edges& e) { return to_frozen_array(e.values); })
+      .def("with_values",
+           [](Edges edges, const Context& context, const Array<double>& values) {
+             expect(values.size() == 0 || values.size() == edges.pins.size(),
+                    "each pin needs one value");
+             edges.values =
+                 without_gil([&] { return Buffer<double>::copy_of(context, span_of(values)); });
              return edges;
            })
       .def("select",

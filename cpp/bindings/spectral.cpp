@@ -16,7 +16,7 @@ Points points_of(const Array<float>& array) {
 void bind_spectral(py::module_& module) {
   py::class_<Affinity<double>>(module, "Affinity")
       .def(py::init([](const Context& context, const Edges& groups) {
-        return without_gil([&] { return Affinity<double>(context, groups); });
+        return without_gil([&] { return Affinity<double>(context, groups, true); });
       }))
       .def("product",
            [](const Affinity<double>& affinity, const Context& context, const Array<double>& x) {
@@ -24,9 +24,10 @@ void bind_spectral(py::module_& module) {
            });
 
   py::class_<Walk>(module, "Walk")
-      .def(py::init([](const Context& context, const Edges& groups) {
-        return without_gil([&] { return Walk(context, groups); });
+      .def(py::init([](const Context& context, const Edges& groups, bool merge) {
+        return without_gil([&] { return Walk(context, groups, merge); });
       }))
+      .def_property_readonly("merged", [](const Walk& walk) { return walk.links.merged; })
       .def_property_readonly("degrees",
                              [](const Walk& walk) { return to_frozen_array(walk.degrees); })
       .def("filter",

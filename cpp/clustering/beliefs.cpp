@@ -1,62 +1,20 @@
 #include "clustering/beliefs.hpp"
 
 #include <cmath>
-#include <numeric>
 
-#include "clustering/counts.hpp"
-#include "runtime/simd.hpp"
+#include "clustering/tables.hpp"
 
 namespace hyperpart {
 namespace {
 
 using ShortLanes [[gnu::vector_size(2 * kLanes)]] = std::int16_t;
 
-constexpr int kMaxVectors = (kMaxBeliefClusters + 1) / kLanes;
-constexpr int kMaxTableSize = 8;
-constexpr float kRange = 15.9f;   // of a message's log₂ odds
-constexpr float kDamping = 0.3f;  // the share of a message that the next one keeps
+constexpr float kRange = 15.9f;  // of a message's log₂ odds
 constexpr float kUnit = 1.f / 2048;
+constexpr float kDamping = 0.3f;  // the share of a message that the next one keeps
 constexpr float kNever = -1e30f, kTiny = 1e-30f;
-
-// A value for each cluster, or for each type.
-template <class Vectors>
-struct Spread {
-  static constexpr int kRoom = [] {
-    if constexpr (std::is_integral_v<Vectors>)
-      return kMaxVectors;
-    else
-      return Vectors::value;
-  }();
-  Lanes lanes[kRoom] = {};
-  Lanes& operator[](int v) { return lanes[v]; }
-  const Lanes& operator[](int v) const { return lanes[v]; }
-  const float* floats() const { return reinterpret_cast<const float*>(lanes); }
-};
-
-// Turns logarithms into probabilities, and returns the logarithm of their sum.
-template <class Vectors>
-float normalise(Spread<Vectors>& x, Vectors vectors, bool want_log) {
-  Lanes top = x[0], sum = {};
-  for (int v = 1; v < vectors; ++v) top = larger(top, x[v]);
-  const float shift = largest(top);
-  for (int v = 0; v < vectors; ++v) sum += x[v] = exp2(x[v] - shift);
-  const float all = total(sum);
-  for (int v = 0; v < vectors; ++v) x[v] *= 1 / all;
-  return want_log ? shift + log2(Lanes{} + all)[0] : 0;
-}
-
-// The sum of x[r] times row r.
-template <class Vectors>
-Spread<Vectors> combine(const float* x, const float* matrix, int rows, Vectors vectors) {
-  Spread<Vectors> y;
-  for (int v = 0; v < vectors; ++v) y[v] = Lanes{} + kTiny;
-  for (int r = 0; r < rows; ++r) {
-    for (int v = 0; v < vectors; ++v) y[v] += x[r] * load(matrix + (r * vectors + v) * kLanes);
-  }
-  return y;
-}
-
-void add_to(float* sums, Lanes x) { store(sums, load(sums) + x); }
+constexpr int kLast = kLanes - 1;
+constexpr IntLanes kIsLast = {0, 0, 0, 0, 0, 0, 0, -1};
 
 Lanes load_message(const std::int16_t* from) {
   ShortLanes fixed;
@@ -71,352 +29,332 @@ void store_message(std::int16_t* to, Lanes log_odds) {
   std::memcpy(to, &fixed, sizeof fixed);
 }
 
-// Turns the beliefs of one edge's nodes into the edge's messages to them, in place, and counts what
-// EM needs. Each model returns log₂ of the edge's odds against chance.
-template <class Vectors>
-struct EdgeUpdate {
-  using Values = Spread<Vectors>;
-  Vectors vectors;
-  int k;
-  std::vector<float> pins = {}, scratch = {}, cells = {};
+// A node's entries of an array over the clusters, which ends in a 0 for none.
+Lanes gather(const float* values, const Index* clusters) {
+  Lanes lanes;
+  for (int lane = 0; lane < kLanes; ++lane) lanes[lane] = values[clusters[lane]];
+  return lanes;
+}
 
-  Offset width() const { return vectors * kLanes; }
-  float* at(std::vector<float>& rows, Offset j, int v = 0) {
-    return &rows[(j * vectors + v) * kLanes];
+// The same for shares of a component, with what is left in the pooled lane.
+Lanes gather_shares(const float* shares, const Index* clusters, Index k) {
+  const Lanes lanes = gather(shares, clusters);
+  const float rest = k > kLanes && clusters[kLast] == k ? 1 - total(lanes) : 0;
+  return rest > 1e-5f ? (kIsLast ? Lanes{} + rest : lanes) : lanes;
+}
+
+// A model turns each pin's cavity belief into the edge's odds for that pin's lanes.
+struct Pin {
+  float belief[kLanes], odds[kLanes];
+  float inverse_share[kLanes], background[kLanes], log_term[kLanes];
+  const Index* clusters;
+  float value;
+};
+
+// With kDense all nodes have the same lanes, so sums by cluster are sums of vectors.
+template <bool kDense>
+class HomeModel {
+ public:
+  struct Parameters {
+    std::vector<float> shares, chances, backgrounds;  // padded rows of `stride`
+    std::span<const Beliefs::Home> homes;
+    Index k;
+    Offset stride;
+  };
+
+  HomeModel(const Parameters& parameters, double* counts)
+      : p_(parameters),
+        counts_(counts),
+        sums_(kDense ? 0 : p_.k + 1),
+        odds_(kDense ? 0 : p_.k + 1) {}
+
+  // Returns log₂ of the edge's odds against chance.
+  float operator()(std::span<Pin> pins, float weight) {
+    const Index k = p_.k;
+    const int size = size_class(pins.size());
+    const float *chances = &p_.chances[size * p_.stride],
+                *backgrounds = &p_.backgrounds[size * p_.stride];
+    const Index some = *std::min_element(pins[0].clusters, pins[0].clusters + kLanes);
+    const float any = p_.homes[size * k + some].any, purity = p_.homes[size * k + some].purity;
+
+    Lanes sums = {};
+    float log_base = 0, log_background = 0, values = 0;
+    for (Pin& pin : pins) {
+      const Lanes shares =
+          kDense ? load(p_.shares.data()) : gather_shares(p_.shares.data(), pin.clusters, k);
+      const Lanes background = kDense ? load(backgrounds) : gather(backgrounds, pin.clusters);
+      const Lanes belief = load(pin.belief), inverse = shares > 0 ? 1 / shares : shares;
+      const float fit = total(belief * background);
+      const Lanes log_term = pin.value * log2(1 - purity + purity / fit * belief * inverse);
+      store(pin.inverse_share, inverse), store(pin.background, background),
+          store(pin.log_term, log_term);
+      log_background += pin.value * log2(Lanes{} + fit)[0];
+      values += pin.value;
+      if constexpr (kDense) {
+        sums += log_term;
+      } else {
+        const float base = log_term[kLast];  // for a home that the node does not list
+        log_base += base;
+        for (int lane = 0; lane < kLast && pin.clusters[lane] < k; ++lane)
+          sums_.add(pin.clusters[lane], log_term[lane] - base);
+      }
+    }
+
+    // The posterior of the home.
+    double* counts = counts_ + size * (2 * Offset(k) + 2);
+    float top = std::max(0.f, -log_base), sum = 0;
+    Lanes homes = {};
+    if constexpr (kDense) {
+      top = std::max(top, largest(sums));
+      IntLanes clusters;
+      std::memcpy(&clusters, pins[0].clusters, sizeof clusters);
+      homes = clusters < k ? load(chances) * exp2(sums - top) : homes;
+      sum = total(homes);
+    } else {
+      float unlisted = any;
+      for (Index a : sums_.touched()) top = std::max(top, sums_[a]), unlisted -= chances[a];
+      for (Index a : sums_.touched())
+        sum += odds_[a] = chances[a] * exp2(Lanes{} + (sums_[a] - top))[0];
+      sum += std::max(unlisted, 0.f) * exp2(Lanes{} - top)[0];
+    }
+    float homeless = (1 - any) * exp2(Lanes{} - (log_base + top))[0];
+    const float scale = 1 / (sum + homeless);
+    homeless *= scale;
+    if constexpr (kDense) {
+      homes *= scale;
+      for (Index a = 0; a < k; ++a) counts[a] += weight * values * homes[a];
+    } else {
+      for (Index a : sums_.touched()) counts[a] += weight * values * (odds_[a] *= scale);
+      sums_.clear();
+    }
+
+    float copies = 0;
+    for (Pin& pin : pins) {
+      if constexpr (!kDense) {
+        homes = gather(odds_.data(), pin.clusters);
+        homes = kIsLast ? Lanes{} + std::max(sum * scale - total(homes), 0.f) : homes;
+      }
+      const Lanes without = homes * exp2(-load(pin.log_term));
+      const float at_home = total(without), norm = 1 / (homeless + at_home);
+      const Lanes copy = purity * norm * without * load(pin.inverse_share);
+      const Lanes odds = load(pin.background) * (1 - purity * norm * at_home) + copy;
+      copies += pin.value * total(load(pin.belief) * copy) / total(load(pin.belief) * odds);
+      store(pin.odds, odds);
+    }
+    counts[k + some] += weight * values;
+    counts[2 * k] += weight * values * sum * scale;
+    counts[2 * k + 1] += weight * copies;
+    return log_background + log_base + top - log2(Lanes{} + scale)[0];
   }
 
-  // Expected counts stand for the other members' draws (Asuncion et al. 2009).
-  float urn(Offset size, float concentration, const float* inverse_shares) {
-    Values sum;
-    float log_odds = 0, odds = 1;
-    for (Offset j = 0; j < size; ++j) {
-      Lanes fit = {};
-      for (int v = 0; v < vectors; ++v) {
-        fit += load(at(pins, j, v)) * (concentration + sum[v] * load(inverse_shares + v * kLanes));
-        sum[v] += load(at(pins, j, v));
-      }
-      odds *= total(fit) / (concentration + j);
-      if (j % 3 == 2 || j + 1 == size) log_odds += log2(Lanes{} + std::exchange(odds, 1))[0];
-    }
-    for (Offset j = 0; j < size; ++j) {
-      Values message;
-      Lanes fit = {};
-      for (int v = 0; v < vectors; ++v) {
-        const Lanes belief = load(at(pins, j, v));
-        message[v] =
-            concentration + at_least(sum[v] - belief, 0) * load(inverse_shares + v * kLanes);
-        fit += belief * message[v];
-      }
-      const float scale = 1 / total(fit);
-      for (int v = 0; v < vectors; ++v) store(at(pins, j, v), message[v] * scale);
-    }
-    return log_odds;
-  }
+ private:
+  const Parameters& p_;
+  double* counts_;
+  Tally sums_;
+  std::vector<float> odds_;
+};
 
-  float mixture(Offset size, float weight, const float* mixing, const float* transposed,
-                const float* log_shares, float* mixing_counts, float* share_counts) {
-    Values type, product;
-    for (int v = 0; v < vectors; ++v) type[v] = load(log_shares + v * kLanes);
-    for (Offset j = 0; j < size; ++j) {
-      const Values fit = combine(at(pins, j), transposed, k, vectors);
-      for (int v = 0; v < vectors; ++v) {
-        const Lanes bounded = at_least(fit[v], 1e-8f);  // so that four of them multiply safely
-        store(at(scratch, j, v), bounded);
-        product[v] = j % 4 ? product[v] * bounded : bounded;
-        if (j % 4 == 3 || j + 1 == size) type[v] += log2(product[v]);
-      }
-    }
-    const float log_odds = normalise(type, vectors, true);
-    for (int v = 0; v < vectors; ++v) add_to(share_counts + v * kLanes, weight * type[v]);
-    for (Offset j = 0; j < size; ++j) {
-      Values without;  // the type's odds from the other pins alone
-      for (int v = 0; v < vectors; ++v)
-        without[v] = at_least(type[v], 1e-12f) / load(at(scratch, j, v));
-      const Values message = combine(without.floats(), mixing, k + 1, vectors);
-      for (int v = 0; v < vectors; ++v) {
-        const Lanes belief = weight * at_least(load(at(pins, j, v)), 1e-12f);
-        for (int t = 0; t <= k; ++t)
-          add_to(mixing_counts + t * width() + v * kLanes, without.floats()[t] * belief);
-        store(at(pins, j, v), message[v]);
-      }
-    }
-    return log_odds;
-  }
+class TableModel {
+ public:
+  TableModel(std::span<const float> odds, const std::vector<Offset>& starts, Index k,
+             double* counts)
+      : odds_(odds), starts_(starts), k_(k), counts_(counts) {}
 
-  float table(Offset size, float weight, std::span<const float> odds, float* counts) {
-    cells.resize(odds.size());
-    std::fill_n(scratch.begin(), size * width(), kTiny);
-    const float sum = kTiny + descend(odds.data(), size, 0, 0, 1);
-    for (std::size_t cell = 0; cell < odds.size(); ++cell)
-      counts[cell] += weight / sum * cells[cell];
-    for (Offset i = 0; i < size * width(); ++i) pins[i] = scratch[i] / sum;
+  float operator()(std::span<Pin> pins, float weight) {
+    const bool tabled = pins.size() + 1 < starts_.size();
+    for (Pin& pin : pins) std::fill_n(pin.odds, kLanes, tabled ? kTiny : 1);
+    if (!tabled) return 0;
+    table_ = starts_[pins.size()];
+    cells_.clear();
+    const float sum = kTiny + descend(pins, 0, 1);
+    for (const auto& [cell, part] : cells_) counts_[cell] += weight * part / sum;
+    for (Pin& pin : pins) store(pin.odds, load(pin.odds) / sum);
     return std::log2(sum);
   }
 
-  // Sums the table over the labels of the pins from j on; `before` is the earlier pins' belief.
-  float descend(const float* odds, Offset size, Offset j, Offset cell, float before) {
+ private:
+  // Sums the table over the labels of these pins; `before` is the earlier pins' belief.
+  float descend(std::span<Pin> pins, Offset cell, float before) {
     float sum = 0;
-    for (int a = 0; a < k; ++a) {
-      const float belief = at(pins, j)[a], through = std::max(before * belief, 1e-15f);
-      const Offset next = cell * k + a;
-      if (j + 1 == size) cells[next] = through;
-      const float after = j + 1 == size ? odds[next] : descend(odds, size, j + 1, next, through);
-      at(scratch, j)[a] += before * after;
+    Pin& pin = pins[0];
+    for (int lane = 0; lane < kLanes && pin.clusters[lane] < k_; ++lane) {
+      const float belief = pin.belief[lane], through = std::max(before * belief, 1e-15f);
+      const Offset next = cell * k_ + pin.clusters[lane];
+      const float after =
+          pins.size() == 1 ? odds_[table_ + next] : descend(pins.subspan(1), next, through);
+      if (pins.size() == 1) cells_.emplace_back(table_ + next, through * after);
+      pin.odds[lane] += before * after;
       sum += belief * after;
     }
     return sum;
   }
+
+  std::span<const float> odds_;
+  const std::vector<Offset>& starts_;
+  Index k_;
+  double* counts_;
+  Offset table_ = 0;
+  std::vector<std::pair<Offset, float>> cells_;
 };
 
-// The models draw an edge's members independently, so they also expect edges that hold a node
-// twice. On dense input their absence would read as structure, so they are filled in: copies of a
-// sample of the edges, with one pin doubled, at the weight that chance would give them.
-Edges as_observed(const Context& context, const Edges& edges, double worth) {
-  constexpr Offset kCopiesPerNode = 32;
-  const Offset n = edges.nodes, m = edges.order;
-  const bool dense = m > 1 && m * m <= 2 * n && 1e4 * worth * edges.pins.size() > std::pow(n, 3);
-  if (!dense && std::abs(worth - 1) < 0.01) return edges;
-  const Offset copies = dense ? std::min(edges.count, kCopiesPerNode * n) : 0;
-  Edges all = edges;
-  all.count += copies;
-  all.weights = Buffer<double>(context, all.count);
-  parallel_for(context, edges.count, kGrain, [&](Chunk c) {
-    for (Offset e = c.begin; e < c.end; ++e) all.weights[e] = worth * edges.weight(e);
-  });
-  if (!dense) return all;
-
-  all.pins = Buffer<Index>(context, all.count * m);
-  std::ranges::copy(edges.pins, all.pins.begin());
-  std::vector<Offset> doubled(n);
-  Random random(0);
-  for (Offset e = edges.count; e < all.count; ++e) {
-    Index* copy = &all.pins[e * m];
-    std::ranges::copy(edges[random.below(edges.count)], copy);
-    random.shuffle(copy, m);
-    ++doubled[copy[1] = copy[0]];
-  }
-  const Buffer<double> degree = degrees(context, edges);
-  const double volume = std::accumulate(degree.begin(), degree.end(), 0.0);
-  for (Offset e = edges.count; e < all.count; ++e) {
-    const Index i = all.pins[e * m];
-    all.weights[e] =
-        worth * (m - 1) / 2 * degree[i] * degree[i] / (volume - volume * m / (2 * n)) / doubled[i];
-  }
-  return all;
+std::vector<float> padded(std::span<const float> values, Index k) {
+  expect(std::ssize(values) == k, "each cluster needs one value");
+  std::vector<float> result(values.begin(), values.end());
+  result.resize(k + kLanes);
+  return result;
 }
 
 }  // namespace
 
-Beliefs::Beliefs(const Context& context, const Edges& given, double worth,
-                 std::span<const Index> labels, Index k, int table_size, float trust)
-    : edges_(as_observed(context, given, worth)),
-      k_(k),
-      table_size_(table_size),
-      layout_{whole_lanes(Offset(k) + 1)} {
-  const Edges& edges = edges_;
-  expect_labels(labels, edges.nodes, k);
-  expect(k <= kMaxBeliefClusters && table_size <= kMaxTableSize && edges.pins.size() <= kMaxEdges,
-         "too many clusters or pins for belief propagation");
-  table_starts_ = table_starts(k, table_size);
-  const Offset n = edges.nodes, width = layout_.width;
-  context.require((2.0 * width + 8) * edges.pins.size() + 8.0 * width * n, "belief propagation");
+Beliefs::Beliefs(const Context& context, const Edges& edges, double worth, Index k,
+                 std::span<const Index> candidates, std::span<const float> start)
+    : edges_(edges), worth_(float(worth)), k_(k) {
+  const Offset n = edges.nodes, pins = edges.pins.size();
+  expect(k >= 1 && std::ssize(candidates) == n * kLanes && start.size() == candidates.size(),
+         "each node needs its candidates and their probabilities");
+  for (Offset at = 0; at < n * kLanes; at += kLanes) {
+    const auto [low, high] = std::ranges::minmax(candidates.subspan(at, kLanes));
+    expect(low >= 0 && low < k && high <= k, "each node needs a candidate in 0..k-1");
+  }
+  expect(pins <= kMaxEdges, "too many pins for belief propagation");
+  context.require(28.0 * pins + 96.0 * n, "belief propagation");
   pins_of_ = incidence(context, edges, [](Offset, Offset pin) { return pin; });
-  degrees_ = degrees(context, edges);
-  messages_ = Buffer<std::int16_t>::filled(context, edges.pins.size() * width, 0);
-  if (!edges.weights.empty()) {
-    pin_weights_ = Buffer<float>(context, edges.pins.size());
-    parallel_for(context, edges.count, edges.grain(), [&](Chunk c) {
-      for (Offset e = c.begin; e < c.end; ++e)
-        std::fill_n(&pin_weights_[edges.start(e)], edges.size(e), float(edges.weight(e)));
+  messages_ = Buffer<std::int16_t>::filled(context, pins * kLanes, 0);
+  candidates_ = Buffer<Index>::copy_of(context, candidates);
+  marginals_ = Buffer<float>::copy_of(context, start);
+  totals_ = Buffer<float>(context, n * kLanes);
+  vector_for(context, n, kGrain, [&](Chunk c) {
+    for (Offset at = c.begin * kLanes; at < c.end * kLanes; at += kLanes)
+      store(&totals_[at], log2(at_least(load(&start[at]), kTiny)));
+  });
+  if (edges.plain()) return;
+  pin_weights_ = Buffer<float>(context, pins);
+  parallel_for(context, edges.count, edges.grain(), [&](Chunk c) {
+    for_edges(edges, c.begin, c.end, [&](Offset e, Offset first, auto size) {
+      for (Offset p = first; p < first + size; ++p)
+        pin_weights_[p] = float(edges.weight(e) * edges.value(p));
     });
-  }
-  totals_ = Buffer<float>::filled(context, n * width, kNever);
-  marginals_ = Buffer<float>::filled(context, n * width, 0);
-  const float other = (1 - trust) / k, own = trust + other, log_other = std::log2(other),
-              log_own = std::log2(own);
-  parallel_for(context, n, kGrain, [&](Chunk c) {
-    for (Offset i = c.begin; i < c.end; ++i) {
-      std::fill_n(&totals_[i * width], k, log_other);
-      std::fill_n(&marginals_[i * width], k, other);
-      totals_[i * width + labels[i]] = log_own;
-      marginals_[i * width + labels[i]] = own;
-    }
   });
 }
 
-Beliefs::Sweep Beliefs::sweep(const Context& context, std::span<const float> model,
-                              float concentration) {
-  expect(std::ssize(model) == layout_.tables() + table_starts_.back(),
-         "the model has another shape");
-  const int vectors = int(layout_.width / kLanes);
-  if (vectors == 1)
-    return sweep_with(context, std::integral_constant<int, 1>{}, model.data(), concentration);
-  if (vectors == 2)
-    return sweep_with(context, std::integral_constant<int, 2>{}, model.data(), concentration);
-  return sweep_with(context, vectors, model.data(), concentration);
+template <class Model>
+Beliefs::EdgeSums Beliefs::update_edges(const Context& context, Offset length,
+                                        const Model& make_model) {
+  const float damping = std::exchange(damping_, kDamping);
+  const Offset last_pin = edges_.pins.size() - 1;
+  Buffer<double> sums =
+      sum_over_edges(context, edges_, length + 1, [&](double* counts, Offset begin, Offset end) {
+        auto model = make_model(counts);
+        std::vector<Pin> pins;
+        double evidence = 0;
+        for (Offset e = begin; e < end; ++e) {
+          const Offset first = edges_.start(e), size = edges_.size(e);
+          if (size < 2) continue;
+          if (e % 256 == 0) context.check();
+          if (std::ssize(pins) < size) pins.resize(size);
+          const float weight = worth_ * float(edges_.weight(e));
+          std::int16_t* messages = &messages_[first * kLanes];
+          float log_odds = 0;
+          for (Offset j = 0; j < size; ++j) {
+            const Offset at = edges_.pins[first + j] * Offset(kLanes);
+            const Offset ahead = edges_.pins[std::min(last_pin, first + j + 16)] * Offset(kLanes);
+            __builtin_prefetch(&totals_[ahead]);
+            if (k_ > kLanes) __builtin_prefetch(&candidates_[ahead]);
+            const float value = pins[j].value = float(edges_.value(first + j));
+            const Lanes message = load_message(messages + j * kLanes);
+            const Lanes cavity = load(&totals_[at]) - weight * value * message;
+            const Lanes shifted = cavity - largest(cavity), belief = exp2(shifted);
+            const float sum = total(belief);
+            store(pins[j].belief, belief / sum);
+            pins[j].clusters = &candidates_[at];
+            // Bethe's estimate counts each pin in its node and in its edge, so once is taken off.
+            log_odds -= value * log2(Lanes{} + total(belief * exp2(message)) / sum)[0];
+          }
+          evidence += weight * (log_odds + model(std::span(pins).first(size), weight));
+          for (Offset j = 0; j < size; ++j) {
+            const Lanes fresh = log2(at_least(load(pins[j].odds), kTiny));
+            store_message(messages + j * kLanes,
+                          damping * load_message(messages + j * kLanes) + (1 - damping) * fresh);
+          }
+        }
+        counts[length] += evidence;
+      });
+  const double evidence = (sums[length] + node_evidence_) * std::log(2.0);
+  sums.shrink(length);
+  return {sums, evidence};
 }
 
-template <class Vectors>
-Beliefs::Sweep Beliefs::sweep_with(const Context& context, Vectors vectors, const float* model,
-                                   float concentration) {
-  const Offset width = vectors * kLanes, length = layout_.tables() + table_starts_.back();
-  const float damping = std::exchange(first_sweep_, false) ? 0 : kDamping;
-  // The model as the edges want it: mixing transposed, shares and prior as logs, volumes inverted.
-  std::vector<float> derived(model, model + layout_.tables());
-  for (Offset i = 0; i < layout_.shares(); ++i) derived[i] = model[i % width * width + i / width];
-  for (Offset i = layout_.shares(); i < layout_.volumes(); ++i)
-    derived[i] = model[i] > 0 ? std::log2(model[i]) : kNever;
-  for (Offset i = layout_.volumes(); i < layout_.tables(); ++i)
-    derived[i] = model[i] > 0 ? 1 / model[i] : 0;
-
-  // The entry after the counts sums the edges' part of the evidence.
-  const auto update_edges = [&](double* sums, Offset begin, Offset end) {
-    EdgeUpdate<Vectors> update{vectors, k_};
-    std::vector<float> counts(length);
-    const Offset last_pin = edges_.pins.size() - 1;
-    double evidence = 0;
-    for (Offset e = begin; e < end; ++e) {
-      const Offset first = edges_.start(e), size = edges_.size(e);
-      if (size < 2) continue;
-      if (e % 256 == 0) context.check();
-      const float weight = float(edges_.weight(e));
-      if (std::ssize(update.pins) < size * width)
-        update.pins.resize(size * width), update.scratch.resize(size * width);
-      std::int16_t* messages = &messages_[first * width];
-      double agreements = 1;
-      for (Offset j = 0; j < size; ++j) {
-        __builtin_prefetch(&totals_[edges_.pins[std::min(last_pin, first + j + 16)] * width]);
-        const float* all = &totals_[edges_.pins[first + j] * width];
-        Spread<Vectors> belief;
-        for (int v = 0; v < vectors; ++v)
-          belief[v] =
-              load(all + v * kLanes) - weight * load_message(messages + j * width + v * kLanes);
-        normalise(belief, vectors, false);
-        Lanes agreement = {};
-        for (int v = 0; v < vectors; ++v) {
-          store(update.at(update.pins, j, v), belief[v]);
-          agreement += belief[v] * exp2(load_message(messages + j * width + v * kLanes));
-        }
-        // Bethe's estimate counts each pin in its node and in its edge, so once is taken off.
-        agreements *= total(agreement);
-        if (j % 16 == 15 || j + 1 == size)
-          evidence -= weight * std::log2(std::exchange(agreements, 1));
-      }
-      if (size <= table_size_) {
-        const Offset table = layout_.tables() + table_starts_[size],
-                     cells = table_starts_[size + 1] - table_starts_[size];
-        evidence +=
-            weight * update.table(size, weight, std::span(model + table, cells), &counts[table]);
-      } else if (concentration > 0) {
-        evidence += weight * update.urn(size, concentration, &derived[layout_.volumes()]);
-      } else {
-        const Offset shares =
-            layout_.shares() + (std::bit_width(std::uint64_t(size - 1)) - 1) * width;
-        evidence += weight * update.mixture(size, weight, model, derived.data(), &derived[shares],
-                                            counts.data(), &counts[shares]);
-      }
-      for (Offset i = 0; i < size * width; i += kLanes) {
-        store_message(messages + i, damping * load_message(messages + i) +
-                                        (1 - damping) * log2(load(&update.pins[i])));
-      }
+Beliefs::EdgeSums Beliefs::update_by_homes(const Context& context, std::span<const float> shares,
+                                           std::span<const Home> homes) {
+  const Offset classes = homes.size() / k_, stride = k_ + kLanes;
+  for (Offset e = 0; e < (edges_.order ? 1 : edges_.count); ++e)
+    expect(edges_.size(e) < 2 || size_class(edges_.size(e)) < classes,
+           "each size class needs its homes");
+  const auto run = [&]<class Model>(std::type_identity<Model>) {
+    typename Model::Parameters parameters{padded(shares, k_),
+                                          std::vector<float>(classes * stride),
+                                          std::vector<float>(classes * stride, 1),
+                                          homes,
+                                          k_,
+                                          stride};
+    for (Offset at = 0; at < classes * k_; ++at) {
+      parameters.chances[at / k_ * stride + at % k_] = homes[at].chance;
+      parameters.backgrounds[at / k_ * stride + at % k_] = homes[at].background;
     }
-    for (Offset i = 0; i < length; ++i) sums[i] += counts[i];
-    sums[length] += evidence;
+    return update_edges(context, classes * (2 * Offset(k_) + 2),
+                        [&](double* counts) { return Model(parameters, counts); });
   };
-  Sweep result{sum_over_edges(context, edges_, length + 1, update_edges), 0, 0};
-  result.evidence = result.counts[length] + node_evidence_;
-  result.counts.shrink(length);
-  for (Offset i = 0; i < layout_.shares(); ++i) result.counts[i] *= model[i];
-  for (Offset i = layout_.tables(); i < length; ++i) result.counts[i] *= model[i];
-
-  gather_messages(context, vectors, &derived[layout_.prior()]);
-  settle_nodes(context, vectors, model + layout_.volumes(), result);
-  result.evidence *= std::log(2.0);
-  return result;
+  return k_ <= kLanes ? run(std::type_identity<HomeModel<true>>{})
+                      : run(std::type_identity<HomeModel<false>>{});
 }
 
-template <class Vectors>
-void Beliefs::gather_messages(const Context& context, Vectors vectors, const float* log_prior) {
-  const Offset n = edges_.nodes, width = vectors * kLanes, last = pins_of_.items.size() - 1;
-  vector_for(context, n, grain_for(n, 2.0 * edges_.pins.size() * vectors), [&](Chunk c) {
-    for (Offset i = c.begin; i < c.end; ++i) {
-      Spread<Vectors> sum;
-      for (int v = 0; v < vectors; ++v) sum[v] = load(log_prior + v * kLanes);
-      for (Offset at = pins_of_.starts[i]; at < pins_of_.starts[i + 1]; ++at) {
-        const Offset pin = pins_of_.items[at], ahead = pins_of_.items[std::min(last, at + 24)];
-        __builtin_prefetch(&messages_[ahead * width]);
-        if (!pin_weights_.empty()) __builtin_prefetch(&pin_weights_[ahead]);
-        const float weight = pin_weights_.empty() ? 1 : pin_weights_[pin];
-        for (int v = 0; v < vectors; ++v)
-          sum[v] += weight * load_message(&messages_[pin * width + v * kLanes]);
-      }
-      for (int v = 0; v < vectors; ++v) store(&totals_[i * width + v * kLanes], sum[v]);
-    }
-  });
+Beliefs::EdgeSums Beliefs::update_by_tables(const Context& context, std::span<const float> odds,
+                                            int largest) {
+  const std::vector<Offset> starts = table_starts(k_, largest);
+  expect(std::ssize(odds) == starts.back(), "each combination needs its odds");
+  return update_edges(context, starts.back(),
+                      [&](double* counts) { return TableModel(odds, starts, k_, counts); });
 }
 
-// The odds were set against the clusters' old `shares` of the pins, and nodes that all move at once
-// would overshoot. So each pin also pays log(new share / old share), found by Newton's method.
-template <class Vectors>
-void Beliefs::settle_nodes(const Context& context, Vectors vectors, const float* shares,
-                           Sweep& sweep) {
-  constexpr int kMaxRounds = 30;
-  constexpr Offset kNodes = 4096;
-  const Offset n = edges_.nodes, width = vectors * kLanes, stride = 3 * width + 2;
-  const Buffer<double> parts(context, chunk_count(n, kNodes) * stride);
-  std::vector<float> field(width), step(width), reach(width, 1);
-  std::vector<double> sums(stride);
-  const double volume = std::accumulate(degrees_.begin(), degrees_.end(), 0.0),
-               mean_degree = volume / n;
-  for (int round = 0, last = false;; ++round) {
-    vector_for(context, n, kNodes, [&](Chunk c) {
-      Spread<Vectors> sizes, volumes, slopes;
-      Lanes change = {};
-      double evidence = 0;
-      for (Offset i = c.begin; i < c.end; ++i) {
-        const float degree = float(degrees_[i]);
-        Spread<Vectors> belief;
-        for (int v = 0; v < vectors; ++v) {
-          belief[v] = load(&totals_[i * width + v * kLanes]) - degree * load(&field[v * kLanes]);
-          if (last) store(&totals_[i * width + v * kLanes], belief[v]);
+Buffer<double> Beliefs::update_nodes(const Context& context, std::span<const float> given_priors,
+                                     std::span<const float> given_reaction) {
+  const std::vector<float> priors = padded(given_priors, k_), reaction = padded(given_reaction, k_);
+  const Offset n = edges_.nodes, last = pins_of_.items.size() - 1, row = k_ + 1;
+  Buffer<double> sums = sum_in_parts(
+      context, n, edges_.pins.size(), 2 * row + 2, [&](double* sums, Offset begin, Offset end) {
+        double change = 0, evidence = 0;
+        for (Offset i = begin; i < end; ++i) {
+          const Index* clusters = &candidates_[i * kLanes];
+          Lanes sum = {};
+          float degree = 0;
+          for (Offset at = pins_of_.starts[i]; at < pins_of_.starts[i + 1]; ++at) {
+            const Offset pin = pins_of_.items[at], ahead = pins_of_.items[std::min(last, at + 24)];
+            __builtin_prefetch(&messages_[ahead * kLanes]);
+            if (!pin_weights_.empty()) __builtin_prefetch(&pin_weights_[ahead]);
+            const float weight = pin_weights_.empty() ? 1 : pin_weights_[pin];
+            sum += weight * load_message(&messages_[pin * kLanes]);
+            degree += weight;
+          }
+          const Lanes prior = gather_shares(priors.data(), clusters, k_),
+                      before = load(&marginals_[i * kLanes]);
+          const Lanes field =
+              1.442695f * worth_ * degree * degree * before * gather(reaction.data(), clusters);
+          sum = prior > 0 ? log2(at_least(prior, kTiny)) + worth_ * sum + field : Lanes{} + kNever;
+          const float top = largest(sum), norm = total(exp2(sum - top));
+          const Lanes belief = exp2(sum - top) / norm;
+          store(&totals_[i * kLanes], sum), store(&marginals_[i * kLanes], belief);
+          evidence += top + std::log2(norm) - total(belief * field);
+          change += total(at_least(belief - before, 0));
+          for (int lane = 0; lane < kLanes; ++lane)
+            sums[2 * clusters[lane]] += belief[lane],
+                sums[2 * clusters[lane] + 1] += degree * belief[lane];
         }
-        evidence += normalise(belief, vectors, last);
-        for (int v = 0; v < vectors; ++v) {
-          volumes[v] += degree * belief[v];
-          slopes[v] += degree * degree * belief[v] * (1 - belief[v]);
-          if (!last) continue;
-          float* marginal = &marginals_[i * width + v * kLanes];
-          change += at_least(belief[v] - load(marginal), 0);
-          sizes[v] += belief[v];
-          store(marginal, belief[v]);
-        }
-      }
-      double* part = &parts[c.index * stride];
-      std::copy_n(sizes.floats(), width, part);
-      std::copy_n(volumes.floats(), width, part + width);
-      std::copy_n(slopes.floats(), width, part + 2 * width);
-      part[3 * width] = evidence;
-      part[3 * width + 1] = total(change);
-    });
-    std::ranges::fill(sums, 0);
-    for (Offset i = 0; i < parts.size(); ++i) sums[i % stride] += parts[i];
-    if (last) break;
-    last = true;
-    for (int a = 0; a < k_; ++a) {
-      const double now = sums[width + a] + mean_degree;  // as in the model, a share is never 0
-      const double excess = std::log2(now / (volume + k_ * mean_degree) / shares[a]) - field[a];
-      // Confident nodes make the slope a poor guide: steps are bounded, and halve at each turn.
-      const bool turned = excess * step[a] < 0;
-      reach[a] = turned ? std::abs(step[a]) / 2 : round ? 1.3f * reach[a] : float(2 / mean_degree);
-      field[a] += step[a] =
-          std::clamp(float(excess / (1 + sums[2 * width + a] / now)), -reach[a], reach[a]);
-      last &= std::abs(step[a]) * mean_degree < 0.05 || round == kMaxRounds;
-    }
-  }
-  std::copy_n(sums.begin(), 2 * width, &sweep.counts[layout_.prior()]);
-  node_evidence_ = sums[3 * width];
-  for (int a = 0; a < k_; ++a) node_evidence_ += field[a] * sums[width + a];
-  sweep.change = sums[3 * width + 1] / n;
+        sums[2 * row] += change / n, sums[2 * row + 1] += evidence;
+      });
+  node_evidence_ = sums[2 * row + 1];
+  sums[2 * k_] = sums[2 * row];
+  sums.shrink(2 * k_ + 1);
+  return sums;
 }
 
 }  // namespace hyperpart

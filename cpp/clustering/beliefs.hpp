@@ -1,72 +1,59 @@
-// Belief propagation under a degree-corrected model of edges, one synchronous sweep at a time.
-// There are three models of the clusters that an edge's members come from:
-//   urn      each member draws the clusters already drawn more readily; O(k) a pin
-//   mixture  the edge has a hidden type t, one for each cluster and one more, and draws cluster a
-//            with odds mixing[t, a] against chance; O(k²) a pin
-//   table    any odds for each combination of clusters, such as parity; O(k^size) an edge
+// Belief propagation, one synchronous sweep at a time. A node weighs only its kLanes likeliest
+// clusters, with the others pooled, so a pin costs the same for any k. _model/beliefs.py has the
+// equations of the two models of an edge: copies of a home cluster, and a table of combinations.
 #pragma once
 
+#include "clustering/clusters.hpp"
 #include "hypergraph/incidence.hpp"
+#include "runtime/simd.hpp"
 
 namespace hyperpart {
 
-constexpr Index kMaxBeliefClusters = 127;
-constexpr int kSizeClasses = 32;  // ⌊log₂(size − 1)⌋
-
-// A sweep reads odds in this layout, and returns expected counts in it. `width` is k + 1 rounded up
-// to whole lanes; the padding is zero.
-struct ModelLayout {
-  Offset width;
-  Offset mixing() const { return 0; }              // width × width
-  Offset shares() const { return width * width; }  // of types, kSizeClasses × width
-  Offset prior() const { return shares() + kSizeClasses * width; }  // of clusters, width
-  Offset volumes() const { return prior() + width; }   // the clusters' shares of the pins
-  Offset tables() const { return volumes() + width; }  // as count_combinations lays them out
-};
-
 class Beliefs {
  public:
-  // Weight 1 counts as `worth` observations. Each node starts out giving its label the probability
-  // `trust`, beyond chance.
-  Beliefs(const Context& context, const Edges& edges, double worth, std::span<const Index> labels,
-          Index k, int table_size, float trust);
+  // `candidates` and `start` are nodes × kLanes. A candidate of k is none, or in the last lane all
+  // the other clusters. With k ≤ kLanes, lane a must hold cluster a or none.
+  Beliefs(const Context& context, const Edges& edges, double worth, Index k,
+          std::span<const Index> candidates, std::span<const float> start);
 
-  struct Sweep {
-    Buffer<double> counts;
-    double
-        evidence;   // Bethe's estimate of the log-likelihood over chance, in nats, before the sweep
-    double change;  // the mean total variation of a node's marginal
+  // What the home model says of one cluster, for edges of one size class.
+  struct Home {
+    float chance;      // that an edge has this home
+    float background;  // the cluster's odds as the source of a pin that is not a copy
+    float any;         // the sum of `chance` over the component
+    float purity;      // the chance that a pin copies its edge's home
   };
-  // Edges up to `table_size` use tables. The others use the urn if `concentration` is positive,
-  // and the mixture if not.
-  Sweep sweep(const Context& context, std::span<const float> model, float concentration);
+  struct EdgeSums {
+    // With homes, for each size class: k pins by the edge's home, k pins by any one cluster of the
+    // edge's component, all pins with a home, and the copies. With tables, each cell's edges.
+    Buffer<double> counts;
+    double evidence;  // Bethe's estimate of the log-likelihood ratio in nats, before this update
+  };
+  EdgeSums update_by_homes(const Context& context, std::span<const float> shares,
+                           std::span<const Home> homes);
+  EdgeSums update_by_tables(const Context& context, std::span<const float> odds, int largest);
 
-  Offset width() const { return layout_.width; }
-  const Buffer<float>& marginals() const { return marginals_; }  // nodes × width
+  // Sums each node's messages. `reaction[a]` × its degree² × its belief in a undoes its own part in
+  // a's share. Returns each cluster's size and volume, then the mean change of a node's beliefs.
+  Buffer<double> update_nodes(const Context& context, std::span<const float> priors,
+                              std::span<const float> reaction);
+
+  const Buffer<float>& marginals() const { return marginals_; }
 
  private:
-  template <class Vectors>
-  Sweep sweep_with(const Context& context, Vectors vectors, const float* model,
-                   float concentration);
+  template <class Model>
+  EdgeSums update_edges(const Context& context, Offset length, const Model& model);
 
-  template <class Vectors>
-  void gather_messages(const Context& context, Vectors vectors, const float* log_prior);
-  template <class Vectors>
-  void settle_nodes(const Context& context, Vectors vectors, const float* shares, Sweep& sweep);
-
-  bool first_sweep_ = true;
-  double node_evidence_ = 0;  // of the state that the next sweep starts from
   Edges edges_;
+  float worth_;
   Index k_;
-  int table_size_;
-  ModelLayout layout_;
-  std::vector<Offset> table_starts_;
   Incidence pins_of_;
-  Buffer<double> degrees_;
-  Buffer<std::int16_t> messages_;  // edge to node, per pin: log₂ odds, in fixed point
-  Buffer<float> totals_;           // per node: log₂ of its prior and all its messages
-  Buffer<float> marginals_;
-  Buffer<float> pin_weights_;  // empty means 1
+  Buffer<Index> candidates_;
+  Buffer<float> totals_, marginals_;  // log₂ of a node's prior and all its messages; its beliefs
+  Buffer<float> pin_weights_;         // empty means 1
+  Buffer<std::int16_t> messages_;     // edge to node: log₂ odds, in fixed point
+  double node_evidence_ = 0;
+  float damping_ = 0;
 };
 
 }  // namespace hyperpart

@@ -48,14 +48,18 @@ Edges select_edges(const Context& context, const Edges& edges, std::span<const I
   for (Index p : place) expect(p < 0 || p == nodes++, "places must count up from 0");
   const Offset grain = edges.grain();
   return assemble_edges(
-      context, nodes, chunk_count(edges.count, grain), [&](Offset part, auto add) {
+      context, nodes, chunk_count(edges.count, grain),
+      [&](Offset part, auto add) {
         for (Offset e = part * grain; e < std::min(edges.count, (part + 1) * grain); ++e) {
           if (!links(edges, e) || place[edges[e][0]] < 0) continue;
-          if (Index* out = add(edges.size(e), edges.weight(e)).pins) {
+          const Slot slot = add(edges.size(e), edges.weight(e));
+          if (Index* out = slot.pins) {
             for (Index node : edges[e]) expect((*out++ = place[node]) >= 0, "an edge would be cut");
           }
+          if (slot.values) std::copy_n(&edges.values[edges.start(e)], edges.size(e), slot.values);
         }
-      });
+      },
+      !edges.values.empty());
 }
 
 Buffer<Index> components(const Context& context, const Edges& edges) {

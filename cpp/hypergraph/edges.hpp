@@ -17,7 +17,7 @@ struct Edges {
   Buffer<Offset> offsets;  // only where sizes differ
   Buffer<Index> pins;      // ascending within an edge
   Buffer<double> weights;  // per edge; empty means 1
-  Buffer<double> values;   // per pin, for faces of weighted edges; empty means 1
+  Buffer<double> values;   // per pin, such as a count; empty means 1
 
   Offset start(Offset e) const { return order ? e * order : offsets[e]; }
   Offset size(Offset e) const { return order ? order : offsets[e + 1] - offsets[e]; }
@@ -50,15 +50,16 @@ void for_edges(const Edges& edges, Offset begin, Offset end, const Body& body) {
   for (Offset e = begin; e < end; ++e) body(e, edges.start(e), edges.size(e));
 }
 
-// A table of `length` sums, to which add(table, begin, end) contributes a range of edges. It is
-// kept in as many parts as the pins pay for, and those are added in a fixed order.
+// A table of `length` sums, to which add(table, begin, end) contributes a range of items that in
+// all cost `work`. It is kept in as many parts as that work allows, and those are added in a fixed
+// order.
 template <class Add>
-Buffer<double> sum_over_edges(const Context& context, const Edges& edges, Offset length,
-                              const Add& add) {
-  const Offset parts = std::clamp<Offset>(edges.pins.size() / (8 * length + kGrain / 4), 1, 64);
-  const Offset stride = length + 8, step = 16 * edges.grain();
+Buffer<double> sum_in_parts(const Context& context, Offset items, Offset work, Offset length,
+                            const Add& add) {
+  const Offset parts = std::clamp<Offset>(work / (8 * length + kGrain / 4), 1, 64);
+  const Offset stride = length + 8, step = 16 * grain_for(items, work);
   const auto sums = Buffer<double>::filled(context, parts * stride, 0);
-  vector_for(context, edges.count, chunk_count(edges.count, parts) + 1, [&](Chunk c) {
+  vector_for(context, items, chunk_count(items, parts) + 1, [&](Chunk c) {
     for (Offset begin = c.begin; begin < c.end; begin += step) {
       context.check();
       add(&sums[c.index * stride], begin, std::min(c.end, begin + step));
@@ -71,6 +72,12 @@ Buffer<double> sum_over_edges(const Context& context, const Edges& edges, Offset
     }
   });
   return table;
+}
+
+template <class Add>
+Buffer<double> sum_over_edges(const Context& context, const Edges& edges, Offset length,
+                              const Add& add) {
+  return sum_in_parts(context, edges.count, edges.pins.size(), length, add);
 }
 
 // Where a new edge's pins and values go. Both are null while measuring.
@@ -144,9 +151,11 @@ IndexedNodes index_nodes(const Context& context, std::span<const Id> ids);
 
 // Edges as sets in one fixed order, with repeats merged and empty ones dropped. Edges of one size
 // come in lexicographic order. `offsets` is empty if all have `order` pins; `weights` may be empty.
+// So may `values`; if not, a repeated pin adds its value, and edges merge only if their values
+// agree.
 Edges canonical_edges(const Context& context, Index nodes, std::span<const Index> pins,
                       Offset order, std::span<const Offset> offsets,
-                      std::span<const double> weights);
+                      std::span<const double> weights, std::span<const double> values = {});
 
 // The edges that link something (two or more pins, positive weight) among the nodes with
 // place[node] >= 0, renumbered to those places, which must ascend. An edge goes with its first pin.

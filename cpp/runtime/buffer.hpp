@@ -41,6 +41,7 @@ class Buffer {
   }
 
   static Buffer copy_of(const Context& context, std::span<const T> source) {
+    if (source.empty()) return {};
     Buffer buffer(context, source.size());
     parallel_for(context, source.size(), 8 * kGrain, [&](Chunk c) {
       std::copy(source.begin() + c.begin, source.begin() + c.end, buffer.data() + c.begin);

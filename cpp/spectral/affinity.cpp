@@ -107,9 +107,11 @@ void list_links(const Context& context, const Edges& groups, Affinity<Real>& aff
 }  // namespace
 
 template <class Real>
-Affinity<Real>::Affinity(const Context& context, const Edges& groups) : nodes(groups.nodes) {
-  if (pairs_repeat(groups)) {
+Affinity<Real>::Affinity(const Context& context, const Edges& groups, bool merge)
+    : nodes(groups.nodes) {
+  if (merge && pairs_repeat(groups)) {
     merge_pairs(context, groups, *this);
+    merged = true;
   } else if (groups.plain()) {
     list_links<Link>(context, groups, *this);
   } else {

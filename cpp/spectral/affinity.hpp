@@ -6,15 +6,16 @@
 #pragma once
 
 #include "hypergraph/edges.hpp"
-#include "runtime/random.hpp"
 
 namespace hyperpart {
 
 template <class Real>
 struct Affinity {
-  Affinity(const Context& context, const Edges& groups);
+  // With `merge`, repeated pairs are summed where that shortens the rows.
+  Affinity(const Context& context, const Edges& groups, bool merge);
 
   Index nodes;
+  bool merged = false;
   Buffer<Offset> starts;
   Buffer<std::uint32_t> columns;  // padded at the end, for prefetching
   Buffer<Real> entries;           // empty means 1
@@ -25,39 +26,6 @@ struct Affinity {
 
   Real entry(Offset at) const { return entries.empty() ? 1 : entries[at]; }
   Offset grain() const { return grain_for(nodes, starts[nodes]); }
-
-  // Calls take(j, entry) along row i. Of a large group, at most `most` members stand for all, and
-  // fewer if the node has many groups.
-  template <class Take>
-  void for_neighbours(Offset i, Offset most, const Take& take) const {
-    if (!large.count && entries.empty()) {
-      for (Offset at = starts[i], end = starts[i + 1]; at < end; ++at)
-        take(Index(columns[at]), Real(1));
-      return;
-    }
-    most = std::clamp<Offset>(12 * most / (starts[i + 1] - starts[i] + 1), most / 4, most);
-    for (Offset at = starts[i]; at < starts[i + 1]; ++at) {
-      const Offset g = Offset(columns[at]) - nodes;
-      if (g < 0) {
-        take(Index(columns[at]), entry(at));
-        continue;
-      }
-      if (const Offset ahead = Offset(columns[at + 8]) - nodes; ahead >= 0)
-        __builtin_prefetch(large[ahead].data());
-      const auto group = large[g];
-      if (std::ssize(group) <= most + 1) {
-        for (Index j : group)
-          if (j != i) take(j, entry(at));
-        continue;
-      }
-      const Real share = entry(at) * Real(group.size() - 1) / most;
-      Random random(at);
-      for (Offset drawn = 0; drawn < most; ++drawn) {
-        const Index j = group[random.below(group.size() - 1)];
-        take(j == i ? group.back() : j, share);
-      }
-    }
-  }
 
   // Multiplies the vectors that one Row holds, and calls take(chunk, node, row of the product).
   // A Stored converts to and from a Row. `sums` needs one for each large group.

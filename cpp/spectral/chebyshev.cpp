@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "runtime/random.hpp"
 #include "runtime/simd.hpp"
 
 namespace hyperpart {
@@ -189,8 +190,8 @@ Buffer<double> gram_of(const Context& context, const Walk& walk, float tau, cons
 
 }  // namespace
 
-Walk::Walk(const Context& context, const Edges& groups)
-    : links(context, groups), degrees(context, groups.nodes) {
+Walk::Walk(const Context& context, const Edges& groups, bool merge)
+    : links(context, groups, merge), degrees(context, groups.nodes) {
   if (links.entries.empty() && !links.large.count) {
     for (Offset i = 0; i < links.nodes; ++i)
       degrees[i] = float(links.starts[i + 1] - links.starts[i]);

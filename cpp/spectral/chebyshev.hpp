@@ -10,7 +10,7 @@
 namespace hyperpart {
 
 struct Walk {
-  Walk(const Context& context, const Edges& groups);
+  Walk(const Context& context, const Edges& groups, bool merge);
 
   Affinity<float> links;
   Buffer<float> degrees;

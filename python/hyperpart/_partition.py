@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hyperpart._clustering.auto import solve_auto
+from hyperpart._clustering.default import solve_default
 from hyperpart._clustering.published import METHODS, solve_published
 from hyperpart._hypergraph import as_hypergraph
 from hyperpart._hypergraph.edges import linking_edges, rescaled
@@ -33,9 +33,9 @@ def partition(
         A `Hypergraph`, or anything that makes one.
     k
         The number of clusters, up to the number of linked nodes. With None it is found by
-        "auto", and is 1 where there is no structure.
+        "auto", and is the number of components where they have no structure.
     method
-        "auto" picks among several candidates and refines the best. "hosvd" (Ghoshdastidar and
+        "auto" refines several starts under one model and keeps the best. "hosvd" (Ghoshdastidar and
         Dukkipati 2014), "ttm" (the same, 2015) and "zhou" (Zhou et al. 2006) are as published.
     seed
         The same input and seed give the same labels, for any edge order and any `threads`.
@@ -67,23 +67,24 @@ def partition(
             )
         if k is not None and k > n:
             raise ValueError(f"k={k} is more than the {n:,} nodes that edges link; lower k")
-        edges = rescaled(linking_edges(hypergraph._edges, context, linked), context)
-
         if method == "auto" or k is None:
-            solution = solve_auto(edges, components[linked], k, seed, context)
+            edges = linking_edges(hypergraph._valued_edges, context, linked)
+            solution = solve_default(rescaled(edges, context), components[linked], k, seed, context)
             k = int(solution.labels.max()) + 1
         if method != "auto":
-            solution = solve_published(edges, k, method, seed, context)
+            edges = linking_edges(hypergraph._edges, context, linked)
+            solution = solve_published(rescaled(edges, context), k, method, seed, context)
         assert k is not None
 
-    return Partition(
+    result = Partition(
         hypergraph,
         spread(by_first_appearance(solution.labels), linked, -1),
         k,
-        spread(solution.embedding, linked, 0),
-        solution.eigenvalues,
-        float(solution.eigengap),
         None if solution.confidence is None else spread(solution.confidence, linked, 0),
         solution.strength,
         solution.method,
+        solution.supported,
     )
+    if solution.eigenspace is not None:
+        result._keep(solution.eigenspace)
+    return result

@@ -63,7 +63,7 @@ class HypergraphClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None, edge_weight: Any = None) -> Self:
-        """Cluster `X`, in which any entry but 0 makes a node a member. `y` is ignored."""
+        """Cluster `X`, whose entries are memberships or counts. `y` is ignored."""
         X = validate_data(self, X, accept_sparse=["csr", "csc", "coo"], ensure_min_samples=2)
         seed = self.random_state
         if not isinstance(seed, numbers.Integral):

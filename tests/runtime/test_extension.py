@@ -32,10 +32,11 @@ def arrays(elements, dtype, size=None):
     integers,
     arrays(integers, np.int64),
     arrays(floats, float),
+    arrays(floats, float),
 )
-def test_edges_are_checked(nodes, pins, order, offsets, weights):
+def test_edges_are_checked(nodes, pins, order, offsets, weights, values):
     with contextlib.suppress(*refusals):
-        edges = _core.Edges(Context(), nodes, pins, order, offsets, weights)
+        edges = _core.Edges(Context(), nodes, pins, order, offsets, weights, values)
         assert ((edges.pins >= 0) & (edges.pins < nodes)).all()
 
 
@@ -46,21 +47,38 @@ def test_kernels_survive_any_arguments(rows, data):
     if draw(st.booleans()):
         rows = [row[:3] for row in rows if len(set(row[:3])) == 3]
     pins = np.array([pin for row in rows for pin in row], np.int32)
-    edges = _core.Edges(context, 8, pins, 0, np.cumsum([0, *map(len, rows)]), NONE)
+    edges = _core.Edges(context, 8, pins, 0, np.cumsum([0, *map(len, rows)]), NONE, NONE)
     with contextlib.suppress(ValueError):
         edges = edges.with_weights(context, draw(arrays(floats, float, edges.count)))
     faces = _core.Faces(context, edges, NONE, draw(st.sampled_from([1, 64])))
     edges = draw(st.sampled_from([edges, faces.shared]))
-    walk, k = _core.Walk(context, edges), draw(st.just(3) | integers)
+    walk, k = _core.Walk(context, edges, draw(st.booleans())), draw(st.just(3) | integers)
     labels = draw(arrays(st.integers(0, 2), np.int32, 8) | arrays(integers, np.int32))
     vector, number, count = draw(arrays(floats, float, 8)), draw(floats), draw(integers)
     points = draw(arrays(floats, np.float32, 16))[:16].reshape(-1, 2)
 
     def sweeps():
-        beliefs = _core.Beliefs(context, edges, number, labels, k, count, draw(floats))
-        size = 8 * (8 + _core.size_classes + 2) + sum(k**m for m in range(2, count + 1))
+        lanes = draw(arrays(st.integers(0, 3), np.int32, 64) | arrays(integers, np.int32, 64))
+        beliefs = _core.Beliefs(
+            context, edges, number, k, lanes, draw(arrays(floats, np.float32, 64))
+        )
+        shares = draw(arrays(floats, np.float32, min(max(k, 0), 20)))
         for _ in range(2):
-            beliefs.sweep(context, draw(arrays(floats, np.float32, size)), draw(floats))
+            if draw(st.booleans()):
+                beliefs.update_by_homes(
+                    context, shares, draw(arrays(floats, np.float32, 12 * len(shares)))
+                )
+            else:
+                beliefs.update_by_tables(
+                    context, draw(arrays(floats, np.float32, len(shares) ** 2)), 2
+                )
+            beliefs.update_nodes(context, shares, shares)
+
+    def urn():
+        return _core.Urn(context, edges, np.zeros(8, np.int32))
+
+    def graph():
+        return _core.Graph(context, edges, draw(st.sampled_from([0 * labels, labels])), 2, 0)
 
     calls = [
         lambda: edges.select(context, labels),
@@ -75,9 +93,16 @@ def test_kernels_survive_any_arguments(rows, data):
         lambda: walk.filter(
             context, number, points[:0], count, draw(floats), draw(floats), min(k, 9), 0
         ),
-        lambda: _core.vote(walk, context, labels, k, vector[:6]),
-        lambda: _core.multilevel(walk, context, k, count, 0),
-        lambda: _core.count_repeats(context, edges, labels, k),
+        lambda: (urn().prior(context, labels, k), urn().gains(context, labels, k)),
+        lambda: urn().refine(context, walk, number, labels, k, 3, 0),
+        lambda: urn().conditionals(context, walk, number, labels, k),
+        lambda: graph().move_nodes(context, labels, number, draw(floats), count, 3, 0),
+        lambda: (
+            graph()
+            .contract(context, labels, k)
+            .merge_order(context, "evidence", number, 1, count, 1)
+        ),
+        lambda: _core.has_neighbour_in_cluster(context, edges, labels),
         lambda: _core.count_combinations(context, edges, labels, k, count),
         lambda: _core.kmeans(context, points, points[:5], k, count, 2, 0),
         sweeps,
@@ -89,7 +114,7 @@ def test_kernels_survive_any_arguments(rows, data):
 
 
 def test_what_kernels_rely_on_cannot_be_changed():
-    edges = _core.Edges(Context(), 3, np.arange(3, dtype=np.int32), 3, NONE.astype(int), NONE)
+    edges = _core.Edges(Context(), 3, np.arange(3, dtype=np.int32), 3, NONE.astype(int), NONE, NONE)
     with pytest.raises(ValueError, match="WRITEABLE"):
         edges.pins.setflags(write=True)
     with pytest.raises(TypeError):

@@ -73,7 +73,7 @@ def test_an_interrupted_call_restores_blas(monkeypatch):
 
     hp.partition([[0, 1]])
     before = blas_threads()
-    monkeypatch.setattr(hp._partition, "solve_auto", interrupt)
+    monkeypatch.setattr(hp._partition, "solve_default", interrupt)
     with pytest.raises(KeyboardInterrupt):
         hp.partition([[0, 1]])
     assert blas_threads() == before

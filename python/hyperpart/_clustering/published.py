@@ -10,6 +10,7 @@ from hyperpart._clustering.solution import Solution
 from hyperpart._hypergraph.edges import shared_out
 from hyperpart._runtime.arguments import Array
 from hyperpart._runtime.execution import Context
+from hyperpart._spectral.chebyshev import Eigenspace
 from hyperpart._spectral.cooccurrence import (
     bits_are_cheapest,
     dense_gram,
@@ -109,4 +110,5 @@ def solve_published(
     embedding = vectors if method == "hosvd" else unit_rows(vectors)
     # With k components, they are the eigenvectors' exact answer; k-means could only blur it.
     labels = matrix.components if pieces == k else kmeans(embedding, k, context, seed)
-    return Solution(labels, embedding, values, method, eigengap=max(values[-1] - following, 0.0))
+    gap = float(max(values[-1] - following, 0.0))
+    return Solution(labels, method, Eigenspace(embedding, values, gap))

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
+from hyperpart._model.urn import Score
 from hyperpart._runtime.arguments import Array
+from hyperpart._spectral.chebyshev import Eigenspace, Spectrum
 
 
 @dataclass(frozen=True)
@@ -12,9 +12,22 @@ class Solution:
     """A method's answer for the linked nodes, with clusters in any order."""
 
     labels: Array
-    embedding: Array
-    eigenvalues: Array
     method: str
+    eigenspace: Eigenspace | None
     confidence: Array | None = None
     strength: float | None = None
-    eigengap: float = np.nan
+    supported: int | None = None
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """The default's labels for some components, and what is known of them."""
+
+    labels: Array
+    origin: str
+    confidence: Array
+    supported: int  # how many of them the evidence bears
+    score: Score | None = None
+    evidence: float = 0.0  # the score's, or belief propagation's where that is more
+    spectrum: Spectrum | None = None
+    alike: bool = True

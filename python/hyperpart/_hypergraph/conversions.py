@@ -37,8 +37,8 @@ def library_parts(data: Any) -> tuple[Iterable[Any], Iterable[Any], Iterable[Any
     return None
 
 
-def incidence_pins(matrix: Any, context: Context) -> tuple[int, Array, Array]:
-    """Return the number of rows, and the rows and offsets of each column's non-zero entries."""
+def incidence_pins(matrix: Any, context: Context) -> tuple[int, Array, Array, Array]:
+    """Return the number of rows, and the rows, offsets and values of the columns' entries."""
     from scipy import sparse
 
     if not sparse.issparse(matrix):
@@ -52,27 +52,23 @@ def incidence_pins(matrix: Any, context: Context) -> tuple[int, Array, Array]:
     context.require(24.0 * (entries + columns), f"a matrix with {columns:,} edges")
     if max(rows, columns) > _MAX_SIDE:
         raise ValueError(f"the matrix is {rows:,} × {columns:,}; the limit is {_MAX_SIDE:,} a side")
-    if sparse.issparse(matrix):
-        listed = matrix.tocoo(copy=False)
-        found = [(*listed.coords, listed.data)]
-    else:
-        found, step = [], max(1, _BLOCK // max(columns, 1))
-        for first in range(0, rows or 1, step):
-            row, column = np.nonzero(block := matrix[first : first + step])
-            found.append((row + first, column, block[row, column]))
-    row, column, values = (
-        x[0] if len(x) == 1 else np.concatenate(x) for x in zip(*found, strict=True)
-    )
-    if not (finite := np.isfinite(values)).all():
+    if not sparse.issparse(matrix):
+        step = max(1, _BLOCK // max(columns, 1))
+        blocks = (matrix[first : first + step] for first in range(0, rows or 1, step))
+        matrix = sparse.vstack([sparse.csr_array(block.astype(float)) for block in blocks])
+    matrix = sparse.csc_array(matrix)
+    if not (matrix.has_canonical_format and matrix.data.all()):
+        matrix = matrix.astype(float)  # a copy
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+    if not (finite := np.isfinite(matrix.data)).all():
         at = finite.argmin()
         raise ValueError(
-            f"entry ({row[at]}, {column[at]}) is {values[at]}; "
-            "write 0 where a node is not in an edge"
+            f"entry ({matrix.indices[at]}, {matrix.indptr.searchsorted(at, 'right') - 1}) is "
+            f"{matrix.data[at]}; write 0 where a node is not in an edge"
         )
-    if not values.all():
-        row, column = row[values != 0], column[values != 0]
-    pins, edge_of = (np.require(x, np.int32, ["C", "A"]) for x in (row, column))
-    return rows, *_core.group_pins(context, pins, edge_of, columns)
+    pins = np.require(matrix.indices, np.int32, ["C", "A"])
+    return rows, pins, matrix.indptr.astype(np.int64), matrix.data
 
 
 def paired_pins(

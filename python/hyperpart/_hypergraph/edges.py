@@ -20,13 +20,19 @@ def linking_edges(
 
 
 def rescaled(edges: _core.Edges, context: _core.Context) -> _core.Edges:
-    """Make the largest weight 1, so that products stay in range and the unit cannot matter."""
-    if not edges.weights.size:
-        return edges
+    """Make the largest weight and value 1, so that products stay in range in any unit."""
+    return edges.with_weights(context, _relative(edges.weights)).with_values(
+        context, _relative(edges.values)
+    )
+
+
+def _relative(weights: Array) -> Array:
+    if not weights.any():
+        return NO_WEIGHTS
     # Dividing by the largest rounds differently for each unit; the low bits are dropped for that.
-    bits = np.maximum(edges.weights / edges.weights.max(), 1e-150).view(np.int64)
+    bits = np.maximum(weights / weights.max(), 1e-150).view(np.int64)
     weights = ((bits + (1 << 15)) & ~np.int64(0xFFFF)).view(np.float64)
-    return edges.with_weights(context, NO_WEIGHTS if weights.min() == 1 else weights)
+    return NO_WEIGHTS if weights.min() == 1 else weights
 
 
 def weights_of(edges: _core.Edges) -> Array:

@@ -47,26 +47,53 @@ class Hypergraph:
     """
 
     _nodes: Array
-    _edges: _core.Edges
+    _edges: _core.Edges  # the distinct sets
+    _valued_edges: _core.Edges  # the same, but one set stands once for each list of pin values
 
     def __init__(
         self, edges: Any, weights: Any = None, nodes: Any = None, *, threads: int | None = None
     ) -> None:
         context = Context(threads)
+        values = NO_WEIGHTS
         if isinstance(edges, Hypergraph):
-            weights = edges.weights if weights is None else weights
+            own = edges._valued_edges
+            weights, values = edges._valued_weights(weights), own.values
             nodes = edges.nodes if nodes is None else nodes
-            ids, layout = edges.nodes[edges._edges.pins], edges._edges.order or edges._edges.offsets
+            ids, layout = edges.nodes[own.pins], own.order or own.offsets
         else:
             if foreign := conversions.library_parts(edges):
                 edges, own_weights, own_nodes = foreign
                 weights = own_weights if weights is None else weights
                 nodes = index_ids(id_array(own_nodes), context)[0] if nodes is None else nodes
             ids, layout = _flatten(edges)
-        self._build(ids, layout, weights, nodes, context)
+        self._build(ids, layout, weights, nodes, context, values)
+
+    def _valued_weights(self, weights: Any) -> Array | None:
+        """Share each set's new weight among its valued edges, in proportion to their old ones."""
+        valued = self._valued_edges
+        if weights is None:
+            return valued.weights if valued.weights.size else None
+        if valued.count == self.n_edges:
+            return weights
+        sizes = edge_sizes(valued)
+        edge_of = np.repeat(np.arange(valued.count), sizes)
+        earlier = valued.pins[np.arange(len(edge_of)) - sizes[edge_of]]
+        new = (np.bincount(edge_of, valued.pins != earlier) > 0) | (np.diff(sizes, prepend=0) != 0)
+        set_of = np.cumsum(new) - 1
+        shares = (valued.weights if valued.weights.size else np.ones(valued.count)) + 1e-300
+        weights = _checked_weights(weights, self.n_edges)
+        return (weights[set_of] if weights.size else 1) * (
+            shares / np.bincount(set_of, shares)[set_of]
+        )
 
     def _build(
-        self, ids: Array, layout: int | Array, weights: Any, nodes: Any, context: Context
+        self,
+        ids: Array,
+        layout: int | Array,
+        weights: Any,
+        nodes: Any,
+        context: Context,
+        values: Array = NO_WEIGHTS,
     ) -> None:
         """`layout` is the size of every edge, or the offsets where edges begin and end."""
         order, offsets = (layout, _NO_OFFSETS) if isinstance(layout, int) else (0, layout)
@@ -79,7 +106,7 @@ class Hypergraph:
             at = error.position
             edge = at // order if order else np.searchsorted(offsets, at, "right") - 1
             raise ValueError(f"edge {edge}: {error}") from None
-        self._adopt(found, pins, order, offsets, weights, context)
+        self._adopt(found, pins, order, offsets, weights, values, context)
 
     def _adopt(
         self,
@@ -88,11 +115,26 @@ class Hypergraph:
         order: int,
         offsets: Array,
         weights: Array,
+        values: Array,
         context: Context,
     ) -> None:
         if len(offsets) > 1 and offsets[1] and (np.diff(offsets) == offsets[1]).all():
             order, offsets = int(offsets[1]), _NO_OFFSETS
-        self._edges = _core.Edges(context, len(nodes), pins, order, offsets, weights)
+        values = NO_WEIGHTS if (values == 1).all() else np.abs(values, dtype=np.float64)
+        edges = self._valued_edges = _core.Edges(
+            context, len(nodes), pins, order, offsets, weights, values
+        )
+        if values.size:
+            edges = _core.Edges(
+                context,
+                len(nodes),
+                edges.pins,
+                edges.order,
+                edges.offsets,
+                edges.weights,
+                NO_WEIGHTS,
+            )
+        self._edges = edges
         self._nodes = nodes
         nodes.flags.writeable = False
 
@@ -118,12 +160,13 @@ class Hypergraph:
         layout: int | Array,
         weights: Any = None,
         threads: int | None = None,
+        values: Array = NO_WEIGHTS,
     ) -> "Hypergraph":
         """Build from int32 positions in `nodes`, whose ids must be distinct."""
         self = cls.__new__(cls)
         order, offsets = (layout, _NO_OFFSETS) if isinstance(layout, int) else (0, layout)
         weights = _checked_weights(weights, pins.size // order if order else len(offsets) - 1)
-        self._adopt(nodes, pins, order, offsets, weights, Context(threads))
+        self._adopt(nodes, pins, order, offsets, weights, values, Context(threads))
         return self
 
     @classmethod
@@ -135,7 +178,8 @@ class Hypergraph:
         Parameters
         ----------
         matrix
-            SciPy sparse, dense or a DataFrame. Any entry but 0 makes the node a member.
+            SciPy sparse, dense or a DataFrame. Any entry but 0 makes the node a member. Its
+            magnitude, such as a word's count, is the pin's value, which the default method uses.
         weights
             One for each column.
         nodes
@@ -151,8 +195,10 @@ class Hypergraph:
         context = Context(threads)
         if nodes is None and hasattr(matrix, "columns"):
             nodes = getattr(matrix, "index", None)
-        rows, pins, offsets = conversions.incidence_pins(matrix, context)
-        return cls._from_positions(row_ids(nodes, rows, context), pins, offsets, weights, threads)
+        rows, pins, offsets, values = conversions.incidence_pins(matrix, context)
+        return cls._from_positions(
+            row_ids(nodes, rows, context), pins, offsets, weights, threads, values
+        )
 
     @classmethod
     def from_pairs(
@@ -250,9 +296,10 @@ class Hypergraph:
             yield from (tuple(itertools.islice(ids, size)) for size in batch)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        edges = self._edges
+        edges = self._valued_edges
         weights = edges.weights if edges.weights.size else None
-        return _unpickle, (self._nodes, edges.pins, edges.order or edges.offsets, weights)
+        stored = (self._nodes, edges.pins, edges.order or edges.offsets, weights)
+        return _unpickle, (*stored, edges.values) if edges.values.size else stored
 
     def __repr__(self) -> str:
         text = f"Hypergraph({self.n_nodes:,} nodes, {self.n_edges:,} edges"
@@ -263,9 +310,15 @@ class Hypergraph:
         return text + ")"
 
 
-def _unpickle(nodes: Array, pins: Array, layout: int | Array, weights: Array | None) -> Hypergraph:
+def _unpickle(
+    nodes: Array,
+    pins: Array,
+    layout: int | Array,
+    weights: Array | None,
+    values: Array = NO_WEIGHTS,
+) -> Hypergraph:
     # Stored pickles name this function and rely on its arguments.
-    return Hypergraph._from_positions(nodes, pins, layout, weights)
+    return Hypergraph._from_positions(nodes, pins, layout, weights, values=values)
 
 
 def as_hypergraph(data: Any, threads: int | None = None) -> Hypergraph:

@@ -22,3 +22,13 @@ def spread(values: Array, where: Array, fill: Array | int) -> Array:
     everyone = np.empty(shape, values.dtype)
     everyone[where], everyone[~where] = values, fill
     return everyone
+
+
+def without_gaps(labels: Array) -> Array:
+    """Number the clusters 0, 1, … in their present order, as int32."""
+    used = np.bincount(labels) > 0
+    return (
+        labels.astype(np.int32, copy=False)
+        if used.all()
+        else (np.cumsum(used, dtype=np.int32) - 1)[labels]
+    )

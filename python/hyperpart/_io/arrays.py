@@ -11,6 +11,7 @@ import numpy as np
 
 from hyperpart import _core
 from hyperpart._hypergraph import Hypergraph
+from hyperpart._hypergraph.hypergraph import edge_sizes
 from hyperpart._hypergraph.ids import BYTES_PER_NODE
 from hyperpart._io.files import Source
 from hyperpart._runtime.arguments import Array
@@ -51,23 +52,23 @@ def read_matrix_market(data: bytes, context: Context) -> Source:
         last = data.count(b"\n")
         place = "" if str(error).startswith("Line") else f"the file ends at line {last}: "
         raise ValueError(f"not valid Matrix Market: {place}{error}") from None
-    values = matrix if isinstance(matrix, np.ndarray) else matrix.data
-    notes = ["took every non-zero entry as a membership"] * bool(
-        ((values != 0) & (values != 1)).any()
-    )
-    return Source(Hypergraph.from_incidence(matrix, threads=context.threads), notes)
+    return Source(Hypergraph.from_incidence(matrix, threads=context.threads))
 
 
 def write_matrix_market(H: Hypergraph, stream: Any, context: Context) -> None:
     import scipy.io
     from scipy import sparse
 
-    offsets = np.concatenate([[0], np.cumsum(H.sizes)])
-    entries = (np.ones(offsets[-1], np.int8), H._edges.pins, offsets)
-    matrix = sparse.csc_array(entries, shape=(H.n_nodes, H.n_edges))
-    if H._edges.weights.size:
-        matrix = matrix[:, _repeated(H, "Matrix Market", context)]
-    scipy.io.mmwrite(_Writer(stream), matrix, field="pattern", symmetry="general")
+    edges = H._valued_edges
+    if not edges.values.all():
+        raise ValueError("Matrix Market cannot hold a member whose value is 0; write .json")
+    offsets = np.concatenate([[0], np.cumsum(edge_sizes(edges))])
+    values = edges.values if edges.values.size else np.ones(offsets[-1], np.int8)
+    matrix = sparse.csc_array((values, edges.pins, offsets), shape=(H.n_nodes, edges.count))
+    if edges.weights.size:
+        matrix = matrix[:, _repeated(edges, "Matrix Market", context)]
+    field = "real" if edges.values.size else "pattern"
+    scipy.io.mmwrite(_Writer(stream), matrix, field=field, symmetry="general")
 
 
 class _Writer:
@@ -119,21 +120,21 @@ def write_npy(H: Hypergraph, stream: Any, context: Context) -> None:
         raise ValueError(f"an .npy edge array cannot hold {fault}; write .csv or .json")
     rows = edges.pins.reshape(H.n_edges, edges.order)
     if edges.weights.size:
-        rows = rows[_repeated(H, "an .npy edge array", context)]
+        rows = rows[_repeated(edges, "an .npy edge array", context)]
     header = {"descr": nodes.dtype.str, "fortran_order": False, "shape": rows.shape}
     np.lib.format.write_array_header_1_0(stream, header)
     for at in range(0, rows.size, _BLOCK):
         stream.write(nodes[rows.reshape(-1)[at : at + _BLOCK]].tobytes())
 
 
-def _repeated(H: Hypergraph, name: str, context: Context) -> Array:
+def _repeated(edges: _core.Edges, name: str, context: Context) -> Array:
     """List each edge as many times as its weight, the only way these formats can state it."""
-    weights = H.weights
+    weights = edges.weights
     whole = (weights == np.floor(weights)) & (weights >= 1)
-    if not whole.all() or (weights / H.n_edges).sum() > _MOST_REPEATS:
+    if not whole.all() or (weights / edges.count).sum() > _MOST_REPEATS:
         raise ValueError(
             f"{name} holds weights only as repeated edges, so they must be small positive "
             "whole numbers; write .csv or .json"
         )
-    context.require(32.0 * (weights * H.sizes).sum(), "the repeated edges")
-    return np.repeat(np.arange(H.n_edges), weights.astype(np.int64))
+    context.require(32.0 * (weights * edge_sizes(edges)).sum(), "the repeated edges")
+    return np.repeat(np.arange(edges.count), weights.astype(np.int64))

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import warnings
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ FORMATS = {
 }
 _FORMAT_OF = {alias: name for name, aliases in FORMATS.items() for alias in (name, *aliases)}
 _SEPARATORS = {"tsv": "\t", "tab": "\t", "txt": " ", "edges": " ", "edgelist": " "}
+_VALUES_LOST = "this format holds the members but not their values; .json and .mtx hold both"
 _FOREIGN = ("xlsx", "xls", "ods", "parquet", "npz", "pkl", "zip", "bz2", "xz", "zst", "png", "pdf")
 
 
@@ -168,7 +170,11 @@ def write(
     b'2 4\\n3 4\\n1 2 3\\n'
     """
     with file_context(threads, progress) as context:
-        save(Source(as_hypergraph(H, threads)), path, labels, format, escape_formulas, context)
+        notes = save(
+            Source(as_hypergraph(H, threads)), path, labels, format, escape_formulas, context
+        )
+    if _VALUES_LOST in notes:
+        warnings.warn(_VALUES_LOST, stacklevel=2)
 
 
 def output_format(path: Any, format: str | None, labelled: bool) -> tuple[str, str]:
@@ -198,6 +204,8 @@ def save(
         H.nodes, np.arange(H.n_nodes) + first
     ):
         notes.append("this format has no ids, so nodes are numbered in the order of their ids")
+    if labels is None and kind not in ("hif", "mtx") and H._valued_edges.values.size:
+        notes.append(_VALUES_LOST)
     context.stage("writing")
     with replacing(path) as stream:
         if kind == "hif":

@@ -10,6 +10,8 @@ import numpy as np
 
 from hyperpart import _core
 from hyperpart._hypergraph import Hypergraph
+from hyperpart._hypergraph.edges import weights_of
+from hyperpart._hypergraph.hypergraph import edge_sizes
 from hyperpart._hypergraph.ids import id_array, index_ids
 from hyperpart._io.files import Sink, Source
 from hyperpart._runtime.arguments import Array
@@ -21,6 +23,7 @@ _FIELDS = {
     "edges": {"edge", "weight", "attrs"},
 }
 _BYTES_PER_BYTE = 12.0  # allowed for Python's objects, for each byte of JSON
+_LARGEST = np.finfo(float).max.item()
 _BATCH = 1 << 14
 
 
@@ -46,13 +49,12 @@ def read(data: bytes, context: Context) -> Source:
     ]
     weight_of = _edge_weights(document)
     weights = np.array([weight_of.get(edge, 1.0) for edge in places])
-    pins, offsets = _core.group_pins(
-        context, pins[: len(members)], np.array(edge_of, np.int32), len(places)
+    order, offsets = _core.group_pins(
+        context, np.arange(len(members), dtype=np.int32), np.array(edge_of, np.int32), len(places)
     )
-    notes = []
-    if any("direction" in record or record.get("weight", 1) != 1 for record in incidences):
-        notes.append("ignored the incidences' directions and weights")
-    H = Hypergraph._from_positions(nodes, pins, offsets, weights, context.threads)
+    values = np.array([record.get("weight", 1) for record in incidences], np.float64)[order]
+    notes = ["ignored the incidences' directions"] * any("direction" in x for x in incidences)
+    H = Hypergraph._from_positions(nodes, pins[order], offsets, weights, context.threads, values)
     return Source(H, notes, document)
 
 
@@ -75,6 +77,8 @@ def _check(document: Any) -> None:
                 fault = f'has the field {min(record.keys() - fields)!r}; move it into "attrs"'
             elif "weight" in record and type(record["weight"]) not in (int, float):
                 fault = f"has the weight {record['weight']!r}; write a number"
+            elif part == "incidences" and not abs(record.get("weight", 1)) <= _LARGEST:
+                fault = f"has the weight {record['weight']!r}; write a finite number"
             elif "direction" in record and record["direction"] not in ("head", "tail"):
                 fault = f'has the direction {record["direction"]!r}; write "head" or "tail"'
             elif "attrs" in record and type(record["attrs"]) is not dict:
@@ -102,7 +106,7 @@ def _edge_weights(document: dict[str, Any]) -> dict[Any, float]:
         weight = record.get("weight", record.get("attrs", {}).get("weight"))
         if weight is None:
             continue
-        if type(weight) not in (int, float) or not 0 <= weight <= np.finfo(float).max.item():
+        if type(weight) not in (int, float) or not 0 <= weight <= _LARGEST:
             raise ValueError(
                 f"edges[{at}] has the weight {weight!r}; write a finite number, not negative"
             )
@@ -132,10 +136,10 @@ def write(
     if document is None:
         streams["edges"] = (
             f'{{"edge": {e}, "weight": {weight}, "attrs": {{"weight": {weight}}}}}'
-            for e, weight in enumerate(map(_json_weight, H.weights))
+            for e, weight in enumerate(map(_json_weight, weights_of(H._valued_edges)))
         )
         spelled = np.array([json.dumps(name) for name in names], object)
-        streams["incidences"] = _incidence_records(H, spelled)
+        streams["incidences"] = _incidence_records(H._valued_edges, spelled)
     sink(b"{")
     for name, value in parts.items():
         sink(f'\n"{name}": {json.dumps(value)},'.encode())
@@ -170,10 +174,14 @@ def _node_records(
         yield json.dumps(record)
 
 
-def _incidence_records(H: Hypergraph, spelled: Array) -> Iterator[str]:
-    pins, ends = H._edges.pins, np.cumsum(H.sizes)
-    for first in range(0, len(pins), _BATCH):
-        batch = pins[first : first + _BATCH]
-        edges = ends.searchsorted(np.arange(first, first + len(batch)), "right")
-        for edge, node in zip(edges.tolist(), spelled[batch].tolist(), strict=True):
-            yield f'{{"edge": {edge}, "node": {node}}}'
+def _incidence_records(edges: _core.Edges, spelled: Array) -> Iterator[str]:
+    ends = np.cumsum(edge_sizes(edges))
+    for first in range(0, len(edges.pins), _BATCH):
+        batch = edges.pins[first : first + _BATCH]
+        edge_of = ends.searchsorted(np.arange(first, first + len(batch)), "right")
+        values = [f', "weight": {_json_weight(x)}' for x in edges.values[first : first + _BATCH]]
+        rows = zip(
+            edge_of.tolist(), spelled[batch].tolist(), values or [""] * len(batch), strict=True
+        )
+        for edge, node, value in rows:
+            yield f'{{"edge": {edge}, "node": {node}{value}}}'

@@ -1,4 +1,15 @@
-"""Belief propagation, with its model of the edges fitted by EM as it goes."""
+"""Belief propagation, for edges too few or too noisy to settle each label, with EM as it goes.
+
+The urn's messages have no closed form under uncertain neighbours, so like nodes get a model whose
+messages do. An edge has the home a with chance t[a], or none. Each pin copies the home with
+chance ρ, and any other pin is drawn from a background r. With b[j] the belief of node j
+without this edge, and g[j] = Σ b[j] r / s, the edge's odds against chance are
+
+    (1 − Σ t) Π g[j] + Σ over a of t[a] Π ((1 − ρ) g[j] + ρ b[j, a] / s[a]).
+
+At ρ = 1 this is the planted model. Each sweep fits t and r to the shares s of that moment, so that
+neighbours who know nothing say nothing. Otherwise all nodes would rush to one cluster together.
+"""
 
 import math
 from dataclasses import dataclass
@@ -6,104 +17,171 @@ from dataclasses import dataclass
 import numpy as np
 
 from hyperpart import _core
-from hyperpart._model.observations import Observations
-from hyperpart._model.score import Score, chance_of, parameter_cost, split_tables
+from hyperpart._hypergraph.hypergraph import edge_sizes
+from hyperpart._hypergraph.labels import without_gaps
+from hyperpart._model import table
+from hyperpart._model.problem import Observations, Problem
 from hyperpart._runtime.arguments import Array
 
-_TRUST = 0.9  # in the labels that it starts from
-_PURITY = 0.95  # of an edge type at the start
-_SETTLED = 1e-3  # mean change of a node's probabilities in a sweep
-_MAX_MESSAGES = 2e9  # pins × clusters
+LANES = 8  # clusters that a node weighs
+_TRUST = 0.9  # in the labels at the start
+_PURITY = 0.95  # ρ at the start; EM lowers it much faster than it raises it
+_POOLING = 20  # pins; a cluster with fewer takes its share of copies from the others
+_SETTLED = 1e-3  # mean change of a node's beliefs in a sweep
+_MAX_SWEEPS = 150  # at 1.5 times the detection threshold, about 35 are needed
+_SEARCH_WORK, _POLISH_WORK = 2e8, 3e6  # pins × sweeps; supported labels settle in about ten
+_FEWEST_SWEEPS = 12
 
 
 @dataclass(frozen=True)
 class Posterior:
-    """Each node's cluster probabilities, and the log odds of the model against no clusters."""
+    """Each node's likeliest cluster, its probability, and the log odds against no clusters."""
 
-    marginals: Array
+    labels: Array
+    confidence: Array
+    fit: float  # before the cost of the model's parameters
     evidence: float
 
-    def labels(self) -> Array:
-        """Return each node's likeliest cluster."""
-        return self.marginals.argmax(axis=1).astype(np.int32)
 
-    def confidence(self, labels: Array) -> Array:
-        """Return the probability of each node's label."""
-        return np.minimum(self.marginals[np.arange(len(labels)), labels], 1, dtype=np.float64)
+class Homes:
+    """The like-node model's parameters, for each class of edge sizes."""
+
+    def __init__(self, problem: Problem, data: Observations, labels: Array) -> None:
+        self._component = problem.component_of(labels)
+        largest = int(data.edges.order or edge_sizes(data.edges).max())
+        classes, k = (largest - 1).bit_length(), len(self._component)
+        self._sizes = np.minimum(1.5 * 2.0 ** np.arange(classes)[:, None] + 0.5, largest)
+        prior = data.urn.prior(problem.context, labels, k)[:classes]
+        correlation = prior @ (_core.pulls / (1 + _core.pulls))  # of two pins, under the urn
+        self._purity = np.full((classes, 1), _PURITY)
+        self._copied = np.minimum(correlation[:, None] / _PURITY, 0.99 * _PURITY) * np.ones(k)
+        self.parameters = k + classes * k
+        self.response = 0.0  # of a pin's log odds for a cluster, to the log of that cluster's share
+
+    def _by_component(self, values: Array) -> Array:
+        return np.array([np.bincount(self._component, row)[self._component] for row in values])
+
+    def update(self, beliefs: _core.Beliefs, shares: Array, context: _core.Context) -> float:
+        """Update the messages and the parameters, and return the evidence before that."""
+        k, purity, copied = len(shares), self._purity, self._copied
+        mean = self._by_component(copied * shares)
+        homes = [copied * shares / purity, (1 - copied) / (1 - mean), mean / purity, purity]
+        counts, evidence = beliefs.update_by_homes(
+            context,
+            shares.astype(np.float32),
+            np.stack(np.broadcast_arrays(*homes), 2, dtype=np.float32),
+        )
+        counts = counts.reshape(len(purity), -1)
+        at_home, pins = counts[:, :k], self._by_component(counts[:, k : 2 * k])
+        with_home, copies = counts[:, -2:-1], counts[:, -1:]
+        all_pins = counts[:, k : 2 * k].sum(axis=1, keepdims=True)
+        self._purity = purity = np.clip((copies + 0.5) / (with_home + 1), 0.01, 0.999)
+        usual = (with_home + 0.5) / (all_pins + 1)
+        homed = (at_home + _POOLING * usual) / (pins * shares + _POOLING)
+        # Homes that no node of an edge lists are counted only in the total.
+        homed *= (with_home + 0.5) / ((homed * pins * shares).sum(axis=1, keepdims=True) + 0.5)
+        homed /= np.maximum(self._by_component(homed * shares) / 0.999, 1)
+        self._copied = np.minimum(purity * homed, 0.999)
+        each = np.minimum((self._sizes - 1) * usual * purity**2, 1)
+        self.response = float(np.average(each, weights=all_pins))
+        return evidence
 
 
-def can_propagate(data: Observations, k: int) -> bool:
-    """Whether the messages are few enough. The answer must not depend on the machine."""
-    return k <= _core.max_belief_clusters and data.edges.pins.size * (k + 1) <= _MAX_MESSAGES
+class Tables:
+    """The unlike-node model's parameters."""
+
+    response = 0.0
+
+    def __init__(self, problem: Problem, data: Observations, labels: Array) -> None:
+        k = int(labels.max()) + 1
+        self._counts = table.count_tables(problem, data, labels, k)
+        self.parameters = k + sum(math.comb(k + t.ndim - 1, k - 1) for t in self._counts if t.any())
+
+    def update(self, beliefs: _core.Beliefs, shares: Array, context: _core.Context) -> float:
+        """Update the messages and the parameters, and return the evidence before that."""
+        k, largest, odds = len(shares), len(self._counts) + 1, []
+        for counts in self._counts:
+            chance = table.chance_of(shares, counts.ndim)
+            joint = counts + chance
+            for _ in range(5):  # proportional fitting, so that each axis sums to the shares
+                for axis in range(counts.ndim):
+                    rows = joint.swapaxes(0, axis).T
+                    rows *= shares / rows.reshape(-1, k).sum(axis=0)
+            odds.append((joint / chance).ravel())
+        flat, evidence = beliefs.update_by_tables(
+            context, np.concatenate(odds, dtype=np.float32), largest
+        )
+        self._counts = table.split_tables(flat, k, largest)
+        return evidence
 
 
 def propagate(
-    data: Observations, labels: Array, k: int, score: Score, sweeps: int, urn: bool
+    problem: Problem,
+    data: Observations,
+    kind: type[Homes] | type[Tables],
+    labels: Array,
+    likeliest: Array | None,
+    to_beat: float = -math.inf,
 ) -> Posterior:
-    """Refine scored labels under the urn or the mixture, and the score's tables if it has any."""
-    context, edges, table_size = data.context, data.edges, score.table_size
-    concentration = score.concentration if urn else 0.0
-    beliefs = _core.Beliefs(context, edges, data.worth, labels, k, table_size, _TRUST)
-    counts = _Counts(k, beliefs.marginals.shape[1], table_size)
-    counts.sizes[:] = np.bincount(labels, minlength=k)
-    counts.volumes[:] = np.bincount(labels, data.degrees, k)
-    counts.flat_tables[:] = data.worth * _core.count_combinations(
-        context, edges, labels, k, table_size
+    """Propagate from `labels`. With more than eight clusters, `likeliest` lists each node's eight.
+
+    It gives up once the fit no longer rises fast enough to reach `to_beat`.
+    """
+    context, component = problem.context, problem.component_of(labels)
+    context.stage("propagating beliefs")
+    k, model = len(component), kind(problem, data, labels)
+    candidates, start = _start(problem, labels, component, likeliest)
+    beliefs = _core.Beliefs(context, data.edges, data.main_worth, k, candidates, start)
+    sizes, volumes = (
+        np.bincount(candidates.ravel(), (start * weight).ravel(), k)[:k]
+        for weight in (1, data.degrees[:, None])
     )
-    if not urn:  # as many edges lie within a cluster as give the urn's correlation of two pins
-        within = min(0.9, 1 / (1 + score.concentration) / _PURITY**2)
-        shares = counts.volumes / counts.volumes.sum()
-        counts.mixing[:k] = counts.volumes[:, None] * (_PURITY * np.eye(k) + (1 - _PURITY) * shares)
-        counts.mixing[k] = counts.volumes
-        counts.types[:] = np.r_[within * counts.volumes, (1 - within) * counts.volumes.sum()]
-    model = _Counts(k, counts.width, table_size)
-    for sweep in range(sweeps):
-        counts.fit(model, mixture=not urn)
-        counts.flat[:], evidence, change = beliefs.sweep(
-            context, model.flat.astype(np.float32), concentration
-        )
+    cost = table.parameter_cost(model.parameters, data.volumes.sum())
+    fit = -math.inf
+    work = _SEARCH_WORK if to_beat == -math.inf else _POLISH_WORK
+    for sweep in range(int(np.clip(work / data.edges.pins.size, _FEWEST_SWEEPS, _MAX_SWEEPS))):
+        # Each cluster gains one average node, so that none is impossible.
+        priors = _shares(sizes + 1, component)
+        shares = _shares(volumes + (data.volumes / problem.sizes)[component], component)
+        before, fit = fit, model.update(beliefs, shares, context)
+        reaction = model.response / (shares * data.volumes[component])
+        sums = beliefs.update_nodes(context, priors.astype(np.float32), reaction.astype(np.float32))
+        sizes, volumes, change = sums[:-1:2], sums[1::2], sums[-1]
         # A faint signal grows slowly out of beliefs that have almost faded.
-        if sweep and change < (_SETTLED if evidence > k * k else _SETTLED / 5):
+        if sweep and change < (_SETTLED if fit > cost else _SETTLED / 5):
             break
-    parameters = k + sum(
-        table.size / math.factorial(table.ndim) for table in counts.tables() if table.any()
+        if sweep > 1 and fit + 3 * (fit - before) < to_beat:
+            break
+    lane = np.where(candidates < k, beliefs.marginals, -1).argmax(axis=1)[:, None]
+    labels, confidence = (
+        np.take_along_axis(x, lane, 1)[:, 0] for x in (candidates, beliefs.marginals)
     )
-    if not urn:
-        parameters += k * (k - 1) + k * int(counts.types.any(axis=1).sum())
-    evidence -= parameter_cost(parameters, data.degrees.sum()) - math.lgamma(k + 1)
-    return Posterior(beliefs.marginals[:, :k], evidence)
+    return Posterior(
+        without_gaps(labels), np.minimum(confidence, 1, dtype=np.float64), fit, fit - cost
+    )
 
 
-class _Counts:
-    """Named views of the flat array that a sweep reads as odds and returns as counts."""
+def _shares(amounts: Array, component: Array) -> Array:
+    return amounts / np.bincount(component, amounts)[component]
 
-    def __init__(self, k: int, width: int, table_size: int) -> None:
-        self.k, self.width, self.table_size = k, width, table_size
-        rows = width + _core.size_classes + 2
-        self.flat = np.zeros(rows * width + sum(k**size for size in range(2, table_size + 1)))
-        grid, self.flat_tables = (
-            self.flat[: rows * width].reshape(rows, -1),
-            self.flat[rows * width :],
-        )
-        self.mixing, self.types = grid[: k + 1, :k], grid[width:-2, : k + 1]
-        self.sizes, self.volumes = grid[-2, :k], grid[-1, :k]
 
-    def tables(self) -> list[Array]:
-        return split_tables(self.flat_tables, self.k, self.table_size)
-
-    def fit(self, model: "_Counts", mixture: bool) -> None:
-        """Set the model's odds. Each count gains one observation, so that nothing is impossible."""
-        n, volume = self.sizes.sum(), self.volumes.sum()
-        model.sizes[:] = (self.sizes + 1) / (n + self.k)
-        shares = model.volumes[:] = (self.volumes + volume / n) / (volume * (1 + self.k / n))
-        if mixture:
-            # The edges' counts lag behind the nodes'; left so, the clusters' sizes would oscillate.
-            lagging = self.mixing + shares
-            mixing = lagging * (shares / lagging.sum(axis=0))
-            rows = mixing.sum(axis=1)
-            model.mixing[:] = mixing / rows[:, None] / shares
-            types = (self.types + 1 / (self.k + 1)) * (rows / lagging.sum(axis=1))
-            model.types[:] = types / types.sum(axis=1, keepdims=True)
-        if self.table_size:
-            odds = [(t / chance_of(shares, t.ndim) + 1) / (t.sum() + 1) for t in self.tables()]
-            model.flat_tables[:] = np.concatenate([table.ravel() for table in odds])
+def _start(
+    problem: Problem, labels: Array, component: Array, likeliest: Array | None
+) -> tuple[Array, Array]:
+    """Return each node's candidates and its first beliefs in them."""
+    k = len(component)
+    if k <= LANES:
+        lanes = np.arange(LANES, dtype=np.int32)
+        own = np.pad(component, (0, LANES - k), constant_values=-1) == problem.components[:, None]
+        candidates = np.where(own, lanes, np.int32(k))
+    else:
+        assert likeliest is not None
+        candidates = likeliest.copy()
+        candidates[:, -1] = k
+        absent = (candidates != labels[:, None]).all(axis=1)
+        candidates[absent, 0] = labels[absent]
+    doubt = (1 - _TRUST) / np.bincount(component)[problem.components, None]
+    start = (doubt * (candidates < k) + _TRUST * (candidates == labels[:, None])).astype(np.float32)
+    if k > LANES:
+        start[:, -1] = np.maximum(1 - start.sum(axis=1), 0)
+    return candidates, start

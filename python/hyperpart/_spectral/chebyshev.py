@@ -6,6 +6,7 @@ A block finds repeated eigenvalues by itself, and its answer need only be good e
 import functools
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +24,18 @@ _MAX_STEPS = 10  # between two orthogonalisations
 _MAX_GROWTH = 1e3  # of one direction over another in those steps; float32 holds about 1e7
 _RESIDUAL = 0.25  # as a share of the distance to the unwanted eigenvalues
 _CLEAR_GAP = 1.25
+_SLIGHT_GAP = 1.05  # planted blocks have it at twice the detection threshold
+_BULK = 1.25  # the next eigenvalue over `bulk`; planted blocks measured 0.6 to 1.2
+_HIDDEN = 0.01  # of the nodes; so many have a low degree by chance
 _SETTLED = 0.03  # residual below which a value is reported
+
+
+class Eigenspace(NamedTuple):
+    """What a result shows of its matrix."""
+
+    embedding: Array
+    eigenvalues: Array
+    eigengap: float
 
 
 @dataclass(frozen=True)
@@ -33,7 +45,26 @@ class Spectrum:
     values: Array
     residuals: Array
     vectors: Array
-    degrees: Array
+    degrees: Array  # with τ added
+    tau: float
+    bulk: float  # about how far the eigenvalues of random edges would reach
+
+    def summary(self, k: int) -> Eigenspace:
+        """Return the first k eigenvectors and what is known of the eigenvalues."""
+        return Eigenspace(self.embedding(k), self.eigenvalues(k), self.eigengap(k))
+
+    def outliers(self) -> int:
+        """Count the eigenvalues that a gap parts from those of random edges."""
+        parted = (self.values[:-1] > self.bulk / 2) & (self.values[1:] < _BULK * self.bulk)
+        gaps = np.where(parted, np.minimum(self.gaps, _CLEAR_GAP), 0)
+        if gaps.max(initial=0) < _SLIGHT_GAP:
+            return 1
+        return len(gaps) + 1 - int(gaps[::-1].argmax())  # the last clear gap, or else the widest
+
+    def shows_all(self) -> bool:
+        """Whether any cluster would be an outlier. At degree d its value is below d / (d + τ)."""
+        hidden = 1 - self.tau / self.degrees < _BULK * self.bulk
+        return bool(hidden.mean() < _HIDDEN)
 
     def eigenvalues(self, k: int) -> Array:
         """Return k eigenvalues, descending, and those after them that have also converged."""
@@ -60,6 +91,10 @@ class Spectrum:
         """For k = 2, 3, ..., how many times its last eigenvalue exceeds the next."""
         values = np.maximum(self.values * np.sign(self.values[0] - self.values[-1]), 0)
         return values[:-1] / np.maximum(values[1:] + self.residuals[1:], 1e-3 * values[0] + 1e-12)
+
+    def clear_gaps(self) -> list[int]:
+        """Return each k for which exactly k eigenvalues stand out."""
+        return (np.flatnonzero(self.gaps > _CLEAR_GAP) + 2).tolist()
 
     def is_clear(self, k: int, gap: float = _CLEAR_GAP) -> bool:
         """Whether exactly k eigenvalues stand out."""
@@ -98,7 +133,8 @@ def find_spectrum(
     block, values, residuals = filtered(_RANDOM, far, 1, 0)
     # A random vector's residual is half the radius of a semicircle of eigenvalues. Supposing that
     # none lies far below it saves a third of the products.
-    cut = float(np.clip(2 * residuals.mean(), 1e-3, 0.7))
+    bulk = 2 * float(residuals.mean())
+    cut = float(np.clip(bulk, 1e-3, 0.7))
     start, top, products = block, 1.0, 1
     low = max(far, -cut) if n > 2000 and cut < 0.4 else far
     steps = _steps(low, cut, top, _MAX_GROWTH * math.sqrt(n))  # it has 1/√n of each eigenvector
@@ -125,7 +161,9 @@ def find_spectrum(
         steps = min(
             _steps(low, cut, top, _MAX_GROWTH), 1 + _steps(low, cut, wanted[-1], 3 * excess)
         )
-    return Spectrum(sign * values, residuals, block[:, : len(values)], walk.degrees + tau)
+    return Spectrum(
+        sign * values, residuals, block[:, : len(values)], walk.degrees + tau, tau, bulk
+    )
 
 
 def _steps(low: float, cut: float, value: float, growth: float) -> int:

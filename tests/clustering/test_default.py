@@ -5,6 +5,7 @@ import pytest
 from models import ari, blocks, chain, cuts, parity, ring, star, torus
 
 import hyperpart as hp
+from hyperpart._runtime.execution import Context
 
 
 def accuracy(truth, labels):
@@ -56,6 +57,7 @@ def test_blocks_near_the_threshold_are_found_with_calibrated_confidence(
         hp.PlantedModel.sparse([500] * 5, 3, degree=10, snr=4),
         hp.PlantedModel.sparse([1000] * 3, 2, degree=10, snr=2.5),
         hp.PlantedModel.sparse([800] * 4, 8, degree=6, snr=5),
+        hp.PlantedModel.sparse([300] * 20, 3, degree=10, snr=3),
         hp.PlantedModel([60] * 2, 3, 0.225, 0.2),
         hp.PlantedModel([1000] * 2, 2, 0.002, 0.007),
     ],
@@ -86,10 +88,9 @@ def test_the_papers_small_dense_models_are_solved(n, order):
         (3000, 2, 2e-4),
     ],
 )
-def test_structureless_input_has_one_cluster(n, order, p):
-    result = hp.partition(hp.PlantedModel([n], order, p, p).sample(0)[0])
-    assert result.k == 1
-    assert result.labels.max() == 0
+def test_structureless_input_has_one_cluster_to_a_component(n, order, p):
+    H = hp.PlantedModel([n], order, p, p).sample(0)[0]
+    np.testing.assert_array_equal(hp.partition(H).labels, H._edges.components(Context()))
 
 
 @pytest.mark.parametrize(
@@ -107,9 +108,20 @@ def test_unequal_blocks_are_counted(model):
     assert ari(truth, result.labels) > 0.98
 
 
-def test_a_speck_takes_no_cluster_even_from_faint_structure():
-    result = hp.partition([*blocks(2, 1000, degree=8, within=0.2)[0], [5000, 5001, 5002]], 2)
-    assert np.bincount(result.labels).min() > 500
+@pytest.mark.parametrize(
+    ("snr", "k", "has_its_own"), [(1.7, 2, False), (1.7, 3, True), (0.1, 2, True)]
+)
+def test_a_stray_takes_no_cluster_that_even_faint_structure_needs(snr, k, has_its_own):
+    H = hp.PlantedModel.sparse([3000] * 2, 3, degree=10, snr=snr).sample(0)[0]
+    result = hp.partition([*H.edges(), [7000, 7001, 7002]], k)
+    assert (np.bincount(result.labels).min() == 3) == has_its_own
+
+
+def test_faint_blocks_are_counted():
+    H, truth = hp.PlantedModel.sparse([3000] * 3, 3, degree=12, snr=1.7).sample(0)
+    result = hp.partition(H)
+    assert (result.k, result.supported) == (3, 3)
+    assert result.confidence.mean() == pytest.approx(accuracy(truth, result.labels), abs=0.03)
 
 
 def test_small_sparse_blocks_beside_a_large_dense_one_are_found():
@@ -118,13 +130,13 @@ def test_small_sparse_blocks_beside_a_large_dense_one_are_found():
 
 
 @pytest.mark.parametrize("k", [2, None])
-def test_strays_and_dangling_trees_take_no_cluster(k):
+def test_strays_and_dangling_trees_take_no_cluster_from_the_blocks(k):
     edges, truth = blocks(2, 300, degree=12, within=0.6)
     pairs = [[1000 + 2 * i, 1001 + 2 * i] for i in range(4)]
     clique = list(itertools.combinations(range(2000, 2006), 3))
     tails = [[7, 3000], [400, 4000], *(chain(25) + 3000), *(chain(25) + 4000)]
     result = hp.partition([*edges, *pairs, *clique, *tails], k)
-    assert result.k == 2
+    assert result.k == (k or 2 + 5)
     assert ari(truth, result.labels[:600]) > 0.9
 
 

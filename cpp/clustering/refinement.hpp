@@ -1,0 +1,28 @@
+// Each node's cluster probabilities under the urn, given the labels of all the others.
+//
+// `links` lists the urn's edges, with each weight divided by the size less one unless all sizes are
+// equal. If it is merged, an edge is read as its pairs, which understates what it says. An edge of
+// weight 1 counts as `worth` observations.
+#pragma once
+
+#include "clustering/urn.hpp"
+#include "spectral/affinity.hpp"
+
+namespace hyperpart {
+
+struct Refined {
+  Buffer<Index> labels;
+  Buffer<double> confidence;  // the probability of the label, when the node was last weighed
+};
+// Moves nodes to their likeliest cluster, a random half of them at a time. Clusters may empty.
+Refined refine(const Context& context, const Urn& urn, const Affinity<float>& links, double worth,
+               std::span<const Index> labels, Index k, int sweeps, std::uint64_t seed);
+
+struct Conditionals {
+  Buffer<Index> likeliest;  // nodes × kLanes, the best first and k for none; empty if k ≤ kLanes
+  Buffer<double> own;       // the probability of the node's present label
+};
+Conditionals conditionals(const Context& context, const Urn& urn, const Affinity<float>& links,
+                          double worth, std::span<const Index> labels, Index k);
+
+}  // namespace hyperpart

@@ -1,0 +1,95 @@
+"""How likely each label is to be right."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from hyperpart._clustering import levels
+from hyperpart._clustering.levels import Level
+from hyperpart._clustering.multilevel import count
+from hyperpart._clustering.solution import Clusters
+from hyperpart._model import beliefs, urn
+from hyperpart._model.problem import Problem
+from hyperpart._runtime.arguments import Array
+
+SURE = 0.99  # confidence beyond which more work has almost nothing to gain
+# Beliefs give up the part of the gain that was fitted to noise, about 3% on planted blocks. Losing
+# much more, they have followed the degrees instead.
+_GAIN_KEPT = 0.85
+
+
+def polished(problem: Problem, level: Level, origin: str, rivals: list[Array]) -> Clusters:
+    """Give supported labels their confidence, by belief propagation where its model fits better.
+
+    A model is sure of a node given the clusters, so `rivals` from other starts test the clusters.
+    """
+    labels, score, data = level.labels, level.score, problem.observed
+    likeliest, confidence = urn.conditionals(problem, labels)
+    best = Clusters(labels, origin, confidence, count(labels), score, score.evidence)
+    if confidence.mean() < SURE:
+        to_beat = (
+            score if data in problem.bounded else urn.score(problem, labels, [data])
+        ).evidence
+        found = beliefs.propagate(problem, data, beliefs.Homes, labels, likeliest, to_beat)
+        if found.fit > to_beat:
+            other = believed(problem, found, origin, score.evidence + found.evidence - to_beat)
+            if other.score and other.score.gain.sum() > _GAIN_KEPT * score.gain.sum():
+                best, rivals = other, [propagated(problem, x).labels for x in rivals[:2]]
+    return replace(best, confidence=_agreed(best.labels, best.confidence, rivals))
+
+
+def propagated(problem: Problem, labels: Array) -> beliefs.Posterior:
+    """Return the beliefs that supported labels settle into."""
+    likeliest = urn.conditionals(problem, labels)[0] if count(labels) > beliefs.LANES else None
+    return beliefs.propagate(problem, problem.observed, beliefs.Homes, labels, likeliest, 0)
+
+
+def believed(problem: Problem, found: beliefs.Posterior, origin: str, evidence: float) -> Clusters:
+    """Return the likeliest clusters under these beliefs, with no node in one of its own."""
+    labels = found.labels
+    if np.bincount(labels).min() == 1:
+        labels = urn.refine(problem, labels, sweeps=0)
+    origin, score = f"{origin}, belief propagation", urn.score(problem, labels)
+    return Clusters(labels, origin, found.confidence, count(labels), score, evidence)
+
+
+def unsupported(problem: Problem, level: Level, origin: str) -> Clusters:
+    """Return labels that are as likely to be real as their evidence says, and otherwise a guess."""
+    real = _probability(levels.evidence(level.score))[problem.components]
+    guess = 1 / levels.counts(problem, level.labels)[problem.components]
+    confidence = real * urn.conditionals(problem, level.labels)[1] + (1 - real) * guess
+    return Clusters(level.labels, origin, confidence, len(problem.sizes), level.score)
+
+
+def with_doubt_of_wholes(problem: Problem, found: Clusters, split_evidence: Array) -> Clusters:
+    """An undivided component is only as certain as its best split is unlikely."""
+    undivided = levels.counts(problem, found.labels) == 1
+    certainty = np.where(undivided, _probability(-np.minimum(split_evidence, 0)), 1)
+    return replace(found, confidence=found.confidence * certainty[problem.components])
+
+
+def _probability(log_odds: Array) -> Array:
+    return (1 + np.tanh(log_odds / 2)) / 2
+
+
+def _agreed(labels: Array, confidence: Array, rivals: list[Array]) -> Array:
+    """Lower the confidence of nodes, and of whole clusters, that the rivals place elsewhere."""
+    if not rivals:
+        return confidence
+    kept = np.mean([_keeps(labels, rival) for rival in rivals], axis=0)
+    sure = confidence > SURE  # nodes that the model doubts say nothing against their cluster
+    stability = (np.bincount(labels, kept * sure) + 1) / (np.bincount(labels, sure) + 1)
+    return np.minimum(confidence, (1 + np.minimum(kept, stability[labels])) / 2)
+
+
+def _keeps(labels: Array, rival: Array) -> Array:
+    """Whether a node's two clusters are each the other's largest overlap."""
+    width = np.int64(rival.max() + 1)
+    cells, cell_of, sizes = np.unique(
+        labels * width + rival, return_inverse=True, return_counts=True
+    )
+    order = np.argsort(-sizes, kind="stable")
+    wins = np.zeros(len(cells), int)
+    for side in np.divmod(cells, width):
+        wins[order[np.unique(side[order], return_index=True)[1]]] += 1
+    return wins[cell_of] == 2

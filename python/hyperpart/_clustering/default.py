@@ -1,0 +1,136 @@
+"""The default. This shares the clusters out among the components, and `search` finds them."""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from hyperpart import _core
+from hyperpart._clustering import search
+from hyperpart._clustering.multilevel import count
+from hyperpart._clustering.solution import Clusters, Solution
+from hyperpart._clustering.starts import Starts
+from hyperpart._hypergraph.edges import linking_edges
+from hyperpart._hypergraph.labels import spread, without_gaps
+from hyperpart._model.problem import Problem
+from hyperpart._model.urn import Score
+from hyperpart._runtime.arguments import Array
+from hyperpart._runtime.execution import Context
+
+_STRAY = 0.2  # of an even share of the larger components' nodes
+_ALONE = 2000  # pins, from which a search of its own costs a component less than its sweeps do
+
+
+def solve_default(
+    edges: _core.Edges, components: Array, k: int | None, seed: int, context: Context
+) -> Solution:
+    """Cluster edges whose nodes are all linked."""
+    sizes = np.bincount(components)
+    if len(sizes) > 1:  # number the components from the largest
+        order = np.argsort(-sizes, kind="stable")
+        components, sizes = np.argsort(order)[components], sizes[order]
+
+    def starts(edges: _core.Edges, components: Array) -> Starts:
+        return Starts(Problem(edges, without_gaps(components), seed, context))
+
+    if k is None:
+        nodes = np.arange(edges.nodes)
+        parts = _apart(edges, components, nodes, context)
+        best = _joined([(at, search.without_k(starts(x, components[at]))) for at, x in parts])
+    else:
+        totals = np.cumsum(sizes)
+        main = int(np.count_nonzero((sizes >= _STRAY * totals / k) | (totals - sizes < k)))
+        inside = components < main
+        found = None
+        if main < k:
+            shared = starts(linking_edges(edges, context, inside), components[inside])
+            found = search.with_k(shared, k)
+            # Strays get the clusters for which the main components have no evidence.
+            if spare := min(k - found.supported, len(sizes) - main):
+                found = search.with_k(shared, k - spare) if k - spare > main else None
+        best = _with_strays(found, components, inside, k) if found else _dealt(components, sizes, k)
+
+    confidence = best.confidence
+    if best.alike:
+        linked = _core.has_neighbour_in_cluster(context, edges, best.labels.astype(np.int32))
+        confidence = np.where(linked, confidence, np.minimum(confidence, 1 / count(best.labels)))
+    strength = None
+    if best.score is not None and best.score.cost.any():
+        strength = float(best.score.gain.sum() / best.score.cost.sum())
+    spectrum = best.spectrum if len(sizes) == 1 else None
+    return Solution(
+        best.labels,
+        f"auto: {best.origin}",
+        None if spectrum is None else spectrum.summary(count(best.labels)),
+        confidence,
+        strength,
+        best.supported,
+    )
+
+
+def _apart(
+    edges: _core.Edges, components: Array, nodes: Array, context: Context
+) -> Iterator[tuple[Array, _core.Edges]]:
+    """Yield the nodes and edges of the largest component, of each large one, and of the rest."""
+    own = components[nodes]
+    present = np.flatnonzero(np.bincount(own))
+    large = present[:0]
+    if len(present) > 1:
+        pins = np.bincount(own[edges.pins])[present]
+        large = present[(pins >= _ALONE) | (present == 0)]
+    if not large.size:
+        yield nodes, edges
+        return
+    half = np.isin(own, large[: (len(large) + 1) // 2])
+    for side in (half, ~half):
+        yield from _apart(linking_edges(edges, context, side), components, nodes[side], context)
+
+
+def _joined(parts: list[tuple[Array, Clusters]]) -> Clusters:
+    """Put the clusters of separate components side by side."""
+    first = parts[0][1]
+    if len(parts) == 1:
+        return first
+    n = sum(len(nodes) for nodes, _ in parts)
+    labels, confidence, k = np.empty(n, np.int32), np.empty(n), 0
+    for nodes, part in parts:
+        labels[nodes], confidence[nodes] = k + part.labels, part.confidence
+        k += count(part.labels)
+    scores = [part.score for _, part in parts if part.score is not None]
+    origins = (part.origin for _, part in parts if part.score is not None)
+    return Clusters(
+        labels,
+        next(origins, "whole components"),
+        confidence,
+        k,
+        Score(*np.hstack(scores)) if scores else None,
+        alike=all(part.alike for _, part in parts),
+    )
+
+
+def _dealt(components: Array, sizes: Array, k: int) -> Clusters:
+    """Deal the components, largest first, each to the cluster that is smallest so far."""
+    loads, homes = [(0, cluster) for cluster in range(k)], []
+    for size in sizes.tolist():
+        load, cluster = loads[0]
+        homes.append(cluster)
+        heapq.heapreplace(loads, (load + size, cluster))
+    confidence = np.where(components < k, 1.0, 1 / k)  # nothing ties the others to their cluster
+    return Clusters(np.array(homes)[components], "whole components", confidence, k)
+
+
+def _with_strays(found: Clusters, components: Array, inside: Array, k: int) -> Clusters:
+    """Give the largest strays the clusters that are left, and put the others in the largest."""
+    strays = components[~inside]
+    if not strays.size:
+        return found
+    own = count(found.labels) + strays - strays.min()
+    return replace(
+        found,
+        labels=spread(
+            found.labels, inside, np.where(own < k, own, np.bincount(found.labels).argmax())
+        ),
+        confidence=spread(found.confidence, inside, np.where(own < k, 1, 1 / k)),
+        supported=found.supported + k - count(found.labels),
+    )
