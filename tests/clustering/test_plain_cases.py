@@ -102,6 +102,13 @@ def test_a_small_grid_is_cut_off_and_a_large_one_is_not_halved():
     assert found([*edges, [575, 576]], truth, True) == 1
 
 
+def test_a_separate_grid_comes_before_halving_a_large_one_but_not_before_blocks():
+    assert found(*side_by_side(grid(36), grid(10)), True) == 1
+    edges, truth = blocks(2, 648)
+    labels = hp.partition(side_by_side(edges, grid(10))[0], 2).labels
+    assert ari(truth, labels[:1296]) > 0.99
+
+
 @with_and_without_k
 def test_sparse_clusters_stand_beside_dense_ones(given):
     parts = (noise(150, degree, seed) for seed, degree in enumerate((7, 7, 60, 60)))

@@ -19,6 +19,7 @@ from hyperpart._runtime.arguments import Array
 from hyperpart._runtime.execution import Context
 
 _STRAY = 0.2  # of an even share of the larger components' nodes
+_LARGE = 0.05  # of all the nodes
 _ALONE = 2000  # pins, from which a search of its own costs a component less than its sweeps do
 
 
@@ -46,8 +47,13 @@ def solve_default(
         if main < k:
             shared = starts(linking_edges(edges, context, inside), components[inside])
             found = search.with_k(shared, k)
-            # Strays get the clusters for which the main components have no evidence.
-            if spare := min(k - found.supported, len(sizes) - main):
+            # Strays get the clusters for which the main components have no evidence. A large one
+            # also comes before a cut that no gap in the spectrum marks, as of a cloud in two.
+            spare = k - found.supported
+            large = np.count_nonzero(sizes[main:] >= _LARGE * totals[-1])
+            if large > spare and shared.spectrum(k).outliers() < k:
+                spare = int(large)
+            if spare := min(spare, k - main, len(sizes) - main):
                 found = search.with_k(shared, k - spare) if k - spare > main else None
         best = _with_strays(found, components, inside, k) if found else _dealt(components, sizes, k)
 

@@ -18,6 +18,7 @@ from hyperpart._model import urn
 from hyperpart._runtime.arguments import Array
 
 _SMALL = 100_000  # pins, below which all starts together take a few hundredths of a second
+_CUT_POWER = 3  # 2 to 4 did about equally well on labelled sets, and 0 to 1 worse
 _RIVALS = 3  # runners-up that test the confidence; worse starts disagree by their own fault
 
 
@@ -120,7 +121,7 @@ def _like_starts(starts: Starts, k: int) -> Iterator[tuple[str, Array]]:
 
 
 def _merit(starts: Starts, labels: Array) -> float:
-    """Rank labellings of one k, by their gain over the square of their cut relative to chance's.
+    """Rank labellings of one k, by their gain over a power of their cut relative to chance's.
 
     The gain alone would halve a large cluster sooner than cut a small one off cleanly, and the cut
     alone would cut off any dangling tree.
@@ -129,7 +130,7 @@ def _merit(starts: Starts, labels: Array) -> float:
     cuts = relative_cut(problem, starts.graph, labels, problem.component_of(labels))
     cut, by_chance = cuts.sum(axis=1)
     return float(
-        urn.cluster_gains(problem, problem.observed, labels).sum() * (by_chance / cut) ** 2
+        urn.cluster_gains(problem, problem.observed, labels).sum() * (by_chance / cut) ** _CUT_POWER
     )
 
 
