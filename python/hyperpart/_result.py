@@ -30,10 +30,12 @@ class Partition:
     k
         The number of clusters.
     confidence
-        With "auto", the probability that each label is right. Otherwise None.
+        With "auto", the probability that each label is right, lowered where other starts
+        disagree. Otherwise None.
     strength
         With "auto", how much the clusters shorten a description of the edges, over the cost of
-        stating the labels. Above 1 the structure cannot be chance. Otherwise None.
+        stating the labels. Above 1 the structure cannot be chance. None with other methods, and
+        where no component is divided.
     method
         What ran.
     supported

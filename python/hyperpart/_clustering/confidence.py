@@ -16,6 +16,8 @@ SURE = 0.99  # confidence beyond which more work has almost nothing to gain
 # Beliefs give up the part of the gain that was fitted to noise, about 3% on planted blocks. Losing
 # much more, they have followed the degrees instead.
 _GAIN_KEPT = 0.85
+_ASKED = 3  # nats of prior for having clusters, where the caller asks for them
+_RIVAL_FIT = 0.9  # below which beliefs from another start have only failed
 
 
 def polished(problem: Problem, level: Level, origin: str, rivals: list[Array]) -> Clusters:
@@ -24,24 +26,20 @@ def polished(problem: Problem, level: Level, origin: str, rivals: list[Array]) -
     A model is sure of a node given the clusters, so `rivals` from other starts test the clusters.
     """
     labels, score, data = level.labels, level.score, problem.observed
-    likeliest, confidence = urn.conditionals(problem, labels)
+    confidence = urn.conditionals(problem, labels)[1]
     best = Clusters(labels, origin, confidence, count(labels), score, score.evidence)
     if confidence.mean() < SURE:
         to_beat = (
             score if data in problem.bounded else urn.score(problem, labels, [data])
         ).evidence
-        found = beliefs.propagate(problem, data, beliefs.Homes, labels, likeliest, to_beat)
+        found = beliefs.propagate_homes(problem, data, labels, to_beat)
         if found.fit > to_beat:
             other = believed(problem, found, origin, score.evidence + found.evidence - to_beat)
             if other.score and other.score.gain.sum() > _GAIN_KEPT * score.gain.sum():
-                best, rivals = other, [propagated(problem, x).labels for x in rivals[:2]]
+                least = _RIVAL_FIT * found.fit
+                settled = (beliefs.propagate_homes(problem, data, x, least) for x in rivals[:2])
+                best, rivals = other, [x.labels for x in settled if x.fit > least]
     return replace(best, confidence=_agreed(best.labels, best.confidence, rivals))
-
-
-def propagated(problem: Problem, labels: Array) -> beliefs.Posterior:
-    """Return the beliefs that supported labels settle into."""
-    likeliest = urn.conditionals(problem, labels)[0] if count(labels) > beliefs.LANES else None
-    return beliefs.propagate(problem, problem.observed, beliefs.Homes, labels, likeliest, 0)
 
 
 def believed(problem: Problem, found: beliefs.Posterior, origin: str, evidence: float) -> Clusters:
@@ -55,7 +53,7 @@ def believed(problem: Problem, found: beliefs.Posterior, origin: str, evidence: 
 
 def unsupported(problem: Problem, level: Level, origin: str) -> Clusters:
     """Return labels that are as likely to be real as their evidence says, and otherwise a guess."""
-    real = _probability(levels.evidence(level.score))[problem.components]
+    real = _probability(levels.evidence(level.score) + _ASKED)[problem.components]
     guess = 1 / levels.counts(problem, level.labels)[problem.components]
     confidence = real * urn.conditionals(problem, level.labels)[1] + (1 - real) * guess
     return Clusters(level.labels, origin, confidence, len(problem.sizes), level.score)

@@ -20,7 +20,9 @@ from hyperpart._runtime.execution import Context
 
 _STRAY = 0.2  # of an even share of the larger components' nodes
 _LARGE = 0.05  # of all the nodes
-_ALONE = 2000  # pins, from which a search of its own costs a component less than its sweeps do
+# Components this large, in pins, get a search of their own, which also finds faint and unlike-node
+# clusters. It costs about 0.05 s, so only so many get one unless their own sweeps cost as much.
+_ALONE, _MOST_ALONE, _ALWAYS_ALONE = 2000, 16, 50_000
 
 
 def solve_default(
@@ -84,7 +86,8 @@ def _apart(
     large = present[:0]
     if len(present) > 1:
         pins = np.bincount(own[edges.pins])[present]
-        large = present[(pins >= _ALONE) | (present == 0)]
+        least = np.where(present < _MOST_ALONE, _ALONE, _ALWAYS_ALONE)
+        large = present[(pins >= least) | (present == 0)]
     if not large.size:
         yield nodes, edges
         return

@@ -35,9 +35,8 @@ def alike(starts: Starts, k: int | None) -> Clusters:
 
 
 def _propagated(starts: Starts, k: int) -> Clusters:
-    problem, labels = starts.problem, starts.spectral(k)
-    likeliest = urn.conditionals(problem, labels)[0] if k > LANES else None
-    found = beliefs.propagate(problem, problem.unbiased, beliefs.Homes, labels, likeliest)
+    problem = starts.problem
+    found = beliefs.propagate_homes(problem, problem.unbiased, starts.spectral(k))
     return _as_clusters(starts, found, urn.score(problem, found.labels), CLIQUE)
 
 
@@ -74,4 +73,5 @@ def _as_clusters(starts: Starts, found: Posterior, score: urn.Score, kind: str) 
         found.evidence if is_sound else -np.inf,
         starts.spectra[kind],
         is_alike,
+        found.fit if is_sound else -np.inf,
     )

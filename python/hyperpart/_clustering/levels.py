@@ -18,6 +18,7 @@ _FINEST = 64  # clusters at least on the first rung
 _STEP = 3  # times fewer clusters on each rung than on the last
 
 _SHARP = 2  # strength of a level's splits, where any finer split gains nothing
+_NEAR = 1.05  # times the prominent level's cost; a level so near has only its weakest groups more
 _DAMPING = 0.4  # on labelled sets, 0.33 to 0.5 did about equally well, and 1 much worse
 
 Merit = Callable[[Score], Array]
@@ -159,6 +160,7 @@ def natural(starts: Starts) -> tuple[Level, Merit, Array]:
         is_sharp = (gain >= np.maximum(_SHARP * cost, 0)).all(axis=0)
         tried = np.maximum(counts(problem, rungs[0].labels), _FINEST)
         is_sharp &= 2 * counts(problem, finest.labels) <= tried
+        is_sharp |= finest.score.cost < _NEAR * found.score.cost
         found = select(problem, [found, finest], is_sharp.astype(int))
 
     def merit(score: Score) -> Array:

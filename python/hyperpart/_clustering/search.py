@@ -14,11 +14,13 @@ from hyperpart._clustering.confidence import polished
 from hyperpart._clustering.multilevel import count, merged, relative_cut, split
 from hyperpart._clustering.solution import Clusters
 from hyperpart._clustering.starts import CLIQUE, VECTORS, Starts
-from hyperpart._model import urn
+from hyperpart._model import beliefs, urn
 from hyperpart._runtime.arguments import Array
 
 _SMALL = 100_000  # pins, below which all starts together take a few hundredths of a second
 _CUT_POWER = 3  # 2 to 4 did about equally well on labelled sets, and 0 to 1 worse
+_CHEAP = 2e8  # nodes × k², for about half a second of orthogonalising
+_DOUBTFUL = 1.5  # strength
 _RIVALS = 3  # runners-up that test the confidence; worse starts disagree by their own fault
 
 
@@ -43,8 +45,15 @@ def with_k(starts: Starts, k: int) -> Clusters:
         best = polished(problem, level, origin, rivals)
         if best.evidence <= polished(problem, coarser, origin, []).evidence:
             best = replace(best, supported=count(fewer))
-    elif not starts.affords(k) or (best := faint.alike(starts, k)).evidence <= 0:
-        best = faint.unlike(starts, k) or confidence.unsupported(problem, level, origin)
+    else:
+        best = confidence.unsupported(problem, level, origin)
+        alike = faint.alike(starts, k) if starts.affords(k) else best
+        if alike.evidence > 0:
+            best = alike
+        elif unlike := faint.unlike(starts, k):
+            best = unlike
+        elif alike.fit > 0:  # the best guess, since the caller says that there are clusters
+            best = replace(alike, supported=len(problem.sizes))
     if count(best.labels) < k:  # a node could as well be in any part of a cluster that is split
         labels = split(problem, best.labels, k)
         parts = np.bincount(best.labels[np.unique(labels, return_index=True)[1]])
@@ -73,8 +82,11 @@ def without_k(starts: Starts) -> Clusters:
         # Where the spectrum counts the same clusters, a start that disagrees has only failed.
         best = polished(problem, level, origin, [] if outliers == count(level.labels) else rivals)
         if outliers > count(best.labels):  # they mark a level of its own, however prominent
-            finer = confidence.propagated(problem, found[CLIQUE].labels)
-            if finer.evidence > confidence.propagated(problem, best.labels).evidence:
+            finer, coarser = (
+                beliefs.propagate_homes(problem, problem.observed, x.labels, 0)
+                for x in (found[CLIQUE], level)
+            )
+            if finer.evidence > coarser.evidence:
                 best = confidence.believed(problem, finer, CLIQUE, finer.evidence)
         return confidence.with_doubt_of_wholes(problem, best, split_evidence)
     if connected and problem.edges.nodes >= 4:
@@ -118,6 +130,11 @@ def _like_starts(starts: Starts, k: int) -> Iterator[tuple[str, Array]]:
     fine = urn.refine(problem, starts.contracted(more, run=1), urn.FEW_SWEEPS)
     for linkage in ("average", "evidence"):
         yield f"multilevel, merged by {linkage}", merged(problem, starts.graph, fine, k, linkage)
+    # Many eigenvectors cost more than all the rest, and help only where the edges are very noisy.
+    if k > VECTORS and problem.edges.nodes * k * k < _CHEAP:
+        score = urn.score(problem, fine)
+        if score.gain.sum() < _DOUBTFUL * score.cost.sum():
+            yield CLIQUE, starts.spectral(k)
 
 
 def _merit(starts: Starts, labels: Array) -> float:

@@ -31,3 +31,4 @@ class Clusters:
     evidence: float = 0.0  # the score's, or belief propagation's where that is more
     spectrum: Spectrum | None = None
     alike: bool = True
+    fit: float = 0.0  # belief propagation's evidence before the cost of its parameters

@@ -19,7 +19,7 @@ import numpy as np
 from hyperpart import _core
 from hyperpart._hypergraph.hypergraph import edge_sizes
 from hyperpart._hypergraph.labels import without_gaps
-from hyperpart._model import table
+from hyperpart._model import table, urn
 from hyperpart._model.problem import Observations, Problem
 from hyperpart._runtime.arguments import Array
 
@@ -31,6 +31,7 @@ _SETTLED = 1e-3  # mean change of a node's beliefs in a sweep
 _MAX_SWEEPS = 150  # at 1.5 times the detection threshold, about 35 are needed
 _SEARCH_WORK, _POLISH_WORK = 2e8, 3e6  # pins × sweeps; supported labels settle in about ten
 _FEWEST_SWEEPS = 12
+_CHOICES, _RELABELLED = 4, 0.1  # of each node's eight at most, until no more than this share moves
 
 
 @dataclass(frozen=True)
@@ -121,11 +122,11 @@ def propagate(
     kind: type[Homes] | type[Tables],
     labels: Array,
     likeliest: Array | None,
-    to_beat: float = -math.inf,
+    to_beat: float | None = None,
 ) -> Posterior:
     """Propagate from `labels`. With more than eight clusters, `likeliest` lists each node's eight.
 
-    It gives up once the fit no longer rises fast enough to reach `to_beat`.
+    It gives up once the fit moves too slowly to reach `to_beat`, or else to become evidence.
     """
     context, component = problem.context, problem.component_of(labels)
     context.stage("propagating beliefs")
@@ -138,8 +139,9 @@ def propagate(
     )
     cost = table.parameter_cost(model.parameters, data.volumes.sum())
     fit = -math.inf
-    work = _SEARCH_WORK if to_beat == -math.inf else _POLISH_WORK
-    for sweep in range(int(np.clip(work / data.edges.pins.size, _FEWEST_SWEEPS, _MAX_SWEEPS))):
+    work = _SEARCH_WORK if to_beat is None else _POLISH_WORK
+    sweeps = int(np.clip(work / data.edges.pins.size, _FEWEST_SWEEPS, _MAX_SWEEPS))
+    for sweep in range(sweeps):
         # Each cluster gains one average node, so that none is impossible.
         priors = _shares(sizes + 1, component)
         shares = _shares(volumes + (data.volumes / problem.sizes)[component], component)
@@ -150,7 +152,10 @@ def propagate(
         # A faint signal grows slowly out of beliefs that have almost faded.
         if sweep and change < (_SETTLED if fit > cost else _SETTLED / 5):
             break
-        if sweep > 1 and fit + 3 * (fit - before) < to_beat:
+        if to_beat is None:
+            if sweep >= _FEWEST_SWEEPS and fit + (sweeps - sweep) * abs(fit - before) < cost:
+                break
+        elif sweep > 1 and fit + 3 * (fit - before) < to_beat:
             break
     lane = np.where(candidates < k, beliefs.marginals, -1).argmax(axis=1)[:, None]
     labels, confidence = (
@@ -159,6 +164,23 @@ def propagate(
     return Posterior(
         without_gaps(labels), np.minimum(confidence, 1, dtype=np.float64), fit, fit - cost
     )
+
+
+def propagate_homes(
+    problem: Problem, data: Observations, labels: Array, to_beat: float | None = None
+) -> Posterior:
+    """Propagate among like nodes, choosing each node's eight anew while many labels change."""
+    for _ in range(_CHOICES):
+        if (k := int(labels.max()) + 1) <= LANES:
+            return propagate(problem, data, Homes, labels, None, to_beat)
+        found = propagate(
+            problem, data, Homes, labels, urn.conditionals(problem, labels)[0], to_beat
+        )
+        is_settled = found.labels.max() + 1 < k or np.mean(found.labels != labels) < _RELABELLED
+        if is_settled or found.fit < (to_beat or -math.inf):
+            break
+        labels = found.labels
+    return found
 
 
 def _shares(amounts: Array, component: Array) -> Array:
