@@ -186,6 +186,11 @@ def test_noise_of_any_kind_is_one_cluster_and_has_no_strength(kind):
     assert result.supported == 1
 
 
+@pytest.mark.parametrize("n", [5, 6, 8, 12])
+def test_small_dense_noise_is_one_cluster(n):
+    assert [hp.partition(noise(n, 20, seed)).k for seed in range(15)] == [1] * 15
+
+
 def test_one_cluster_is_not_certain_where_a_split_is_nearly_as_likely():
     def two_cliques(bridges):
         within = [*itertools.combinations(range(5), 2), *itertools.combinations(range(5, 10), 2)]

@@ -59,10 +59,13 @@ def unsupported(problem: Problem, level: Level, origin: str) -> Clusters:
     return Clusters(level.labels, origin, confidence, len(problem.sizes), level.score)
 
 
-def with_doubt_of_wholes(problem: Problem, found: Clusters, split_evidence: Array) -> Clusters:
-    """An undivided component is only as certain as its best split is unlikely."""
+def with_doubt_of_splits(problem: Problem, found: Clusters, split_evidence: Array) -> Clusters:
+    """A component is only as certain as the odds for or against its best split."""
     undivided = levels.counts(problem, found.labels) == 1
-    certainty = np.where(undivided, _probability(-np.minimum(split_evidence, 0)), 1)
+    odds = np.where(
+        undivided, -split_evidence, np.where(split_evidence > 0, split_evidence, np.inf)
+    )
+    certainty = _probability(np.maximum(odds, 0))
     return replace(found, confidence=found.confidence * certainty[problem.components])
 
 

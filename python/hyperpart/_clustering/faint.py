@@ -57,6 +57,11 @@ def unlike(starts: Starts, k: int | None) -> Clusters | None:
     found = beliefs.propagate(problem, problem.bounded[0], beliefs.Tables, labels, likeliest)
     if count(found.labels) == 1:
         return None
+    # Beliefs take it for structure that no node is twice in an edge, which matters on dense input.
+    loose, strict = (
+        table.gain(problem, problem.bounded[0], found.labels, x) for x in (True, False)
+    )
+    found = replace(found, evidence=found.evidence - max(loose - strict, 0))
     clusters = _as_clusters(starts, found, table.score(problem, found.labels), kind)
     return clusters if clusters.evidence > 0 else None
 

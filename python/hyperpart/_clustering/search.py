@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from hyperpart import _core
 from hyperpart._clustering import confidence, faint, levels
 from hyperpart._clustering.confidence import polished
 from hyperpart._clustering.multilevel import count, merged, relative_cut, split
@@ -52,7 +53,8 @@ def with_k(starts: Starts, k: int) -> Clusters:
             best = alike
         elif unlike := faint.unlike(starts, k):
             best = unlike
-        elif alike.fit > 0:  # the best guess, since the caller says that there are clusters
+        elif alike.fit > 0 and _has_cycles(problem.edges):
+            # The caller says that there are clusters, so the beliefs are the best guess.
             best = replace(alike, supported=len(problem.sizes))
     if count(best.labels) < k:  # a node could as well be in any part of a cluster that is split
         labels = split(problem, best.labels, k)
@@ -88,7 +90,7 @@ def without_k(starts: Starts) -> Clusters:
             )
             if finer.evidence > coarser.evidence:
                 best = confidence.believed(problem, finer, CLIQUE, finer.evidence)
-        return confidence.with_doubt_of_wholes(problem, best, split_evidence)
+        return confidence.with_doubt_of_splits(problem, best, split_evidence)
     if connected and problem.edges.nodes >= 4:
         if (alike := faint.alike(starts, None)).evidence > 0:
             return alike
@@ -96,7 +98,12 @@ def without_k(starts: Starts) -> Clusters:
             return unlike
         split_evidence = np.maximum(split_evidence, alike.evidence)
     wholes = Clusters(level.labels, "no structure", np.ones(len(level.labels)), len(problem.sizes))
-    return confidence.with_doubt_of_wholes(problem, wholes, split_evidence)
+    return confidence.with_doubt_of_splits(problem, wholes, split_evidence)
+
+
+def _has_cycles(edges: _core.Edges) -> bool:
+    """Whether it is far from a tree or a ring, on which beliefs learn nothing."""
+    return edges.pins.size - edges.count > 1.1 * edges.nodes
 
 
 def _finer_starts(starts: Starts, k: int) -> Iterator[tuple[str, Array]]:

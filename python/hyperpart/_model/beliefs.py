@@ -103,12 +103,7 @@ class Tables:
         k, largest, odds = len(shares), len(self._counts) + 1, []
         for counts in self._counts:
             chance = table.chance_of(shares, counts.ndim)
-            joint = counts + chance
-            for _ in range(5):  # proportional fitting, so that each axis sums to the shares
-                for axis in range(counts.ndim):
-                    rows = joint.swapaxes(0, axis).T
-                    rows *= shares / rows.reshape(-1, k).sum(axis=0)
-            odds.append((joint / chance).ravel())
+            odds.append((table.with_margins(counts + chance, shares) / chance).ravel())
         flat, evidence = beliefs.update_by_tables(
             context, np.concatenate(odds, dtype=np.float32), largest
         )

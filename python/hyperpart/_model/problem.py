@@ -11,7 +11,7 @@ from hyperpart._runtime.arguments import Array
 from hyperpart._runtime.execution import Context
 
 _LEAST = 1e-6  # of a weight or a value, so that float32 holds their products
-_MAX_SATURATION = 0.9
+_MAX_SATURATION = 0.75  # beyond it the few absent edges say less than their variance suggests
 
 
 class Observations:

@@ -5,6 +5,7 @@
 It applies to one component.
 """
 
+import functools
 import math
 
 import numpy as np
@@ -16,6 +17,7 @@ from hyperpart._runtime.arguments import Array
 
 _MAX_CELLS = 4096
 _MAX_SIZE = 6
+_FITTING_ROUNDS = 40
 
 
 def largest_table(edges: _core.Edges, k: int) -> int:
@@ -56,12 +58,39 @@ def chance_of(shares: Array, size: int, taken: Array | float = 0.0) -> Array:
     for j, label in enumerate(axes):
         repeats = sum(label == earlier for earlier in axes[:j])
         table = table * shares[label] * np.maximum(1 - repeats * used[label], 1e-3)
-    return table / table.sum()
+    return with_margins(table, shares)
+
+
+def with_margins(table: Array, shares: Array) -> Array:
+    """Scale a symmetric table until each axis sums to the shares, by proportional fitting."""
+    table = table / table.sum()
+    for _ in range(_FITTING_ROUNDS):
+        ratio = (shares + 1e-300) / (table.reshape(len(shares), -1).sum(axis=1) + 1e-300)
+        if np.abs(ratio - 1).max() < 1e-6:
+            break
+        table = table * functools.reduce(
+            np.multiply.outer, [ratio ** (1 / table.ndim)] * table.ndim
+        )
+    return table
 
 
 def parameter_cost(parameters: float, observations: float) -> float:
     """Return the nats that state fitted parameters as finely as the data can tell them."""
     return parameters / 2 * math.log(math.e + observations / parameters)
+
+
+def gain(problem: Problem, data: Observations, labels: Array, repeats: bool = False) -> float:
+    """Return the gain less the tables' own cost. With `repeats`, chance may draw a node twice."""
+    k, total = int(labels.max()) + 1, 0.0
+    tables = [table for table in count_tables(problem, data, labels, k) if table.any()]
+    volumes = np.sum([t.ndim * t.reshape(k, -1).sum(axis=1) for t in tables], axis=0)
+    taken = np.bincount(labels, data.degrees**2) / np.bincount(labels, data.degrees) ** 2
+    for table in tables:
+        seen, edges = table > 0, table.sum()
+        expected = edges * chance_of(volumes / volumes.sum(), table.ndim, 0 if repeats else taken)
+        saved = data.main_worth * table[seen] @ np.log(table[seen] / expected[seen])
+        total += max(0, saved - parameter_cost(math.comb(k + table.ndim - 1, k - 1) - k, edges))
+    return total
 
 
 def score(problem: Problem, labels: Array) -> Score:
@@ -70,21 +99,10 @@ def score(problem: Problem, labels: Array) -> Score:
     Hubs always seem to avoid each other, since no pin or edge can be present twice. So each node
     costs log k, and more by as much as the volume shares' entropy exceeds the size shares'.
     """
-    k, gains = int(labels.max()) + 1, []
-    for data in problem.bounded:
-        tables = [table for table in count_tables(problem, data, labels, k) if table.any()]
-        volumes = np.sum([t.ndim * t.reshape(k, -1).sum(axis=1) for t in tables], axis=0)
-        taken = np.bincount(labels, data.degrees**2) / np.bincount(labels, data.degrees) ** 2
-        gain = 0.0
-        for table in tables:
-            seen, total = table > 0, table.sum()
-            expected = total * chance_of(volumes / volumes.sum(), table.ndim, taken)
-            saved = data.main_worth * table[seen] @ np.log(table[seen] / expected[seen])
-            gain += max(0, saved - parameter_cost(math.comb(k + table.ndim - 1, k - 1) - k, total))
-        gains.append(gain)
+    k, best = int(labels.max()) + 1, max(gain(problem, data, labels) for data in problem.bounded)
     uneven = _entropy(np.bincount(labels, problem.observed.degrees)) / _entropy(np.bincount(labels))
     cost = np.array([len(labels) * math.log(k) * max(1, uneven)])
-    return Score(np.array([max(gains)]), cost, cost)
+    return Score(np.array([best]), cost, cost)
 
 
 def _entropy(amounts: Array) -> float:
