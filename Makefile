@@ -23,13 +23,14 @@ lint: $(VENV)/extra-test $(VENV)/extra-lint
 	$(BIN)/clang-format --dry-run --Werror $(shell find cpp fuzz -name '*.?pp')
 
 # The suite under AddressSanitizer and UndefinedBehaviorSanitizer, with GCC on Linux.
-# CPython does not free everything at exit, so leaks are not reported.
+# CPython does not free everything at exit, so leaks are not reported. The slow tests that reach no
+# other kernel are left out.
 sanitize: $(VENV)/extra-test
 	CXX=g++ $(INSTALL) --no-deps --upgrade --target build/sanitized -C install.strip=false \
 		-C cmake.define.HYPERPART_SANITIZE=ON .
 	PYTHONPATH=$(CURDIR)/build/sanitized ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 		LD_PRELOAD="$$(g++ -print-file-name=libasan.so) $$(g++ -print-file-name=libstdc++.so)" \
-		$(BIN)/pytest --capture=sys
+		$(BIN)/pytest --capture=sys -k "not (released or libraries or shared_cases)"
 
 # The other supported builds. Clang needs its OpenMP runtime (libomp-dev on Debian).
 matrix:

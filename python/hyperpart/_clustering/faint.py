@@ -15,6 +15,23 @@ from hyperpart._model.beliefs import LANES, Posterior
 _LEAST_STRENGTH = {True: 1 / 3, False: 1 / 2}  # for like nodes, and for a table, which fits more
 
 
+def best_guess(starts: Starts, k: int) -> Clusters | None:
+    """Return k clusters of like nodes, or else of unlike ones, or else beliefs without evidence."""
+    if not starts.affords(k):
+        return None
+    if (found := alike(starts, k)).evidence > 0:
+        return found
+    if other := unlike(starts, k):
+        return other
+    edges = starts.problem.edges
+    has_cycles = edges.pins.size - edges.count > 1.1 * edges.nodes  # a tree tells beliefs nothing
+    return (
+        replace(found, supported=len(starts.problem.sizes))
+        if found.fit > 0 and has_cycles
+        else None
+    )
+
+
 def alike(starts: Starts, k: int | None) -> Clusters:
     """Return like-node clusters, with their evidence summed over all labellings."""
     problem, fewest = starts.problem, len(starts.problem.sizes) + 1

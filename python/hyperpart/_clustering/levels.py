@@ -154,9 +154,8 @@ def natural(starts: Starts) -> tuple[Level, Merit, Array]:
     if (found.score.gain > _SHARP * found.score.cost).any():
         # Groups with no parts of their own are a level, however much stronger a coarser one is.
         finest = best_by(evidence)
-        gain, cost = (np.array(finest.score) - [x.score for x in (*rungs, found)]).swapaxes(0, 1)[
-            :2
-        ]
+        others = np.array([x.score for x in (*rungs, found)])
+        gain, cost, _ = (np.array(finest.score) - others).swapaxes(0, 1)
         is_sharp = (gain >= np.maximum(_SHARP * cost, 0)).all(axis=0)
         tried = np.maximum(counts(problem, rungs[0].labels), _FINEST)
         is_sharp &= 2 * counts(problem, finest.labels) <= tried

@@ -9,7 +9,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from hyperpart import _core
 from hyperpart._clustering import confidence, faint, levels
 from hyperpart._clustering.confidence import polished
 from hyperpart._clustering.multilevel import count, merged, relative_cut, split
@@ -39,23 +38,14 @@ def with_k(starts: Starts, k: int) -> Clusters:
         best = polished(problem, level, origin, rivals)
     elif count(fewer) > len(problem.sizes):
         coarser = levels.scored(problem, urn.refine(problem, fewer))
-        if _merit(starts, labels := split(problem, coarser.labels, k)) > _merit(
-            starts, level.labels
-        ):
-            level = levels.scored(problem, labels)
+        halved = split(problem, coarser.labels, k)
+        if _merit(starts, halved) > _merit(starts, level.labels):
+            level = levels.scored(problem, halved)
         best = polished(problem, level, origin, rivals)
         if best.evidence <= polished(problem, coarser, origin, []).evidence:
             best = replace(best, supported=count(fewer))
     else:
-        best = confidence.unsupported(problem, level, origin)
-        alike = faint.alike(starts, k) if starts.affords(k) else best
-        if alike.evidence > 0:
-            best = alike
-        elif unlike := faint.unlike(starts, k):
-            best = unlike
-        elif alike.fit > 0 and _has_cycles(problem.edges):
-            # The caller says that there are clusters, so the beliefs are the best guess.
-            best = replace(alike, supported=len(problem.sizes))
+        best = faint.best_guess(starts, k) or confidence.unsupported(problem, level, origin)
     if count(best.labels) < k:  # a node could as well be in any part of a cluster that is split
         labels = split(problem, best.labels, k)
         parts = np.bincount(best.labels[np.unique(labels, return_index=True)[1]])
@@ -99,11 +89,6 @@ def without_k(starts: Starts) -> Clusters:
         split_evidence = np.maximum(split_evidence, alike.evidence)
     wholes = Clusters(level.labels, "no structure", np.ones(len(level.labels)), len(problem.sizes))
     return confidence.with_doubt_of_splits(problem, wholes, split_evidence)
-
-
-def _has_cycles(edges: _core.Edges) -> bool:
-    """Whether it is far from a tree or a ring, on which beliefs learn nothing."""
-    return edges.pins.size - edges.count > 1.1 * edges.nodes
 
 
 def _finer_starts(starts: Starts, k: int) -> Iterator[tuple[str, Array]]:
