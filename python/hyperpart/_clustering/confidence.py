@@ -20,10 +20,13 @@ _ASKED = 3  # nats of prior for having clusters, where the caller asks for them
 _RIVAL_FIT = 0.9  # below which beliefs from another start have only failed
 
 
-def polished(problem: Problem, level: Level, origin: str, rivals: list[Array]) -> Clusters:
+def polished(
+    problem: Problem, level: Level, origin: str, rivals: list[Array], caution: int = 1
+) -> Clusters:
     """Give supported labels their confidence, by belief propagation where its model fits better.
 
     A model is sure of a node given the clusters, so `rivals` from other starts test the clusters.
+    The share of its sure nodes that a cluster keeps is raised to the power `caution`.
     """
     labels, score, data = level.labels, level.score, problem.observed
     confidence = urn.conditionals(problem, labels)[1]
@@ -39,7 +42,7 @@ def polished(problem: Problem, level: Level, origin: str, rivals: list[Array]) -
                 least = _RIVAL_FIT * found.fit
                 settled = (beliefs.propagate_homes(problem, data, x, least) for x in rivals[:2])
                 best, rivals = other, [x.labels for x in settled if x.fit > least]
-    return replace(best, confidence=_agreed(best.labels, best.confidence, rivals))
+    return replace(best, confidence=_agreed(best.labels, best.confidence, rivals, caution))
 
 
 def believed(problem: Problem, found: beliefs.Posterior, origin: str, evidence: float) -> Clusters:
@@ -73,14 +76,14 @@ def _probability(log_odds: Array) -> Array:
     return (1 + np.tanh(log_odds / 2)) / 2
 
 
-def _agreed(labels: Array, confidence: Array, rivals: list[Array]) -> Array:
+def _agreed(labels: Array, confidence: Array, rivals: list[Array], caution: int) -> Array:
     """Lower the confidence of nodes, and of whole clusters, that the rivals place elsewhere."""
     if not rivals:
         return confidence
     kept = np.mean([_keeps(labels, rival) for rival in rivals], axis=0)
     sure = confidence > SURE  # nodes that the model doubts say nothing against their cluster
     stability = (np.bincount(labels, kept * sure) + 1) / (np.bincount(labels, sure) + 1)
-    return np.minimum(confidence, (1 + np.minimum(kept, stability[labels])) / 2)
+    return np.minimum(confidence, (1 + np.minimum(kept, stability[labels] ** caution)) / 2)
 
 
 def _keeps(labels: Array, rival: Array) -> Array:

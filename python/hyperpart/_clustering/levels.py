@@ -131,8 +131,8 @@ def best_cut(problem: Problem, graph: _core.Graph, level: Level, low: Array, mer
     return best
 
 
-def natural(starts: Starts) -> tuple[Level, Merit, Array]:
-    """Return the best level, the merit that chose it, and each component's evidence for a split."""
+def natural(starts: Starts) -> tuple[Level, Merit, list[Level], Array]:
+    """Return the best level, its merit, the rungs, and each component's evidence for a split."""
     problem, graph = starts.problem, starts.graph
     rungs: list[Level] = []
     for labels in climb(starts):
@@ -165,7 +165,7 @@ def natural(starts: Starts) -> tuple[Level, Merit, Array]:
     def merit(score: Score) -> Array:
         return np.where(is_sharp, evidence(score), prominence(score))
 
-    return best_of(problem, [whole(problem), found], merit), merit, np.max(odds, axis=0)
+    return best_of(problem, [whole(problem), found], merit), merit, rungs, np.max(odds, axis=0)
 
 
 def coarsened(

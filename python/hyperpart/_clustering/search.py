@@ -21,6 +21,8 @@ _SMALL = 100_000  # pins, below which all starts together take a few hundredths 
 _CUT_POWER = 3  # 2 to 4 did about equally well on labelled sets, and 0 to 1 worse
 _CHEAP = 2e8  # nodes × k², for about half a second of orthogonalising
 _DOUBTFUL = 1.5  # strength
+_CLOSE = 0.95  # of the best merit, above which another seed might choose that rung instead
+_CAUTION = 3  # without k, another seed can also merge a cluster or divide it
 _RIVALS = 3  # runners-up that test the confidence; worse starts disagree by their own fault
 
 
@@ -63,16 +65,18 @@ def without_k(starts: Starts) -> Clusters:
         if starts.spectra[CLIQUE].shows_all() and (sure := _if_sure(starts, start)):
             return sure
         found[CLIQUE] = levels.scored(problem, urn.refine(problem, start))
-    found["merging"], merit, split_evidence = levels.natural(starts)
+    found["merging"], merit, rungs, split_evidence = levels.natural(starts)
     for origin, start in _finer_starts(starts, count(found["merging"].labels)):
         level = levels.scored(problem, urn.refine(problem, start, urn.FEW_SWEEPS))
         found[origin] = levels.coarsened(problem, starts.graph, level, merit)
     level = levels.best_of(problem, [levels.whole(problem), *found.values()], merit)
     if count(level.labels) > len(problem.sizes):
         origin = next((name for name, each in found.items() if each is level), "merging")
-        rivals = [x.labels for x in found.values() if x is not level]
+        close = [x for x in rungs if merit(x.score).sum() > _CLOSE * merit(level.score).sum()]
+        rivals = [x.labels for x in (*found.values(), *close) if x is not level]
         # Where the spectrum counts the same clusters, a start that disagrees has only failed.
-        best = polished(problem, level, origin, [] if outliers == count(level.labels) else rivals)
+        rivals = [] if outliers == count(level.labels) else rivals
+        best = polished(problem, level, origin, rivals, _CAUTION)
         if outliers > count(best.labels):  # they mark a level of its own, however prominent
             finer, coarser = (
                 beliefs.propagate_homes(problem, problem.observed, x.labels, 0)
