@@ -8,7 +8,7 @@ from hyperpart._clustering.default import solve_default
 from hyperpart._clustering.published import METHODS, solve_published
 from hyperpart._hypergraph import as_hypergraph
 from hyperpart._hypergraph.edges import linking_edges, rescaled
-from hyperpart._hypergraph.labels import by_first_appearance, spread
+from hyperpart._hypergraph.labels import by_first_appearance, count, spread
 from hyperpart._result import Partition
 from hyperpart._runtime.arguments import checked_seed, whole_number
 from hyperpart._runtime.execution import execution
@@ -70,7 +70,7 @@ def partition(
         if method == "auto" or k is None:
             edges = linking_edges(hypergraph._valued_edges, context, linked)
             solution = solve_default(rescaled(edges, context), components[linked], k, seed, context)
-            k = int(solution.labels.max()) + 1
+            k = count(solution.labels)
         if method != "auto":
             edges = linking_edges(hypergraph._edges, context, linked)
             solution = solve_published(rescaled(edges, context), k, method, seed, context)

@@ -6,8 +6,8 @@ import numpy as np
 
 from hyperpart._clustering import levels
 from hyperpart._clustering.levels import Level
-from hyperpart._clustering.multilevel import count
 from hyperpart._clustering.solution import Clusters
+from hyperpart._hypergraph.labels import count
 from hyperpart._model import beliefs, urn
 from hyperpart._model.problem import Problem
 from hyperpart._runtime.arguments import Array

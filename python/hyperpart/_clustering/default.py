@@ -8,11 +8,10 @@ import numpy as np
 
 from hyperpart import _core
 from hyperpart._clustering import search
-from hyperpart._clustering.multilevel import count
 from hyperpart._clustering.solution import Clusters, Solution
 from hyperpart._clustering.starts import Starts
 from hyperpart._hypergraph.edges import linking_edges
-from hyperpart._hypergraph.labels import spread, without_gaps
+from hyperpart._hypergraph.labels import count, spread, without_gaps
 from hyperpart._model.problem import Problem
 from hyperpart._model.urn import Score
 from hyperpart._runtime.arguments import Array

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from hyperpart._clustering.multilevel import count
 from hyperpart._clustering.solution import Clusters
 from hyperpart._clustering.starts import CLIQUE, VECTORS, Starts
+from hyperpart._hypergraph.labels import count
 from hyperpart._model import beliefs, table, urn
 from hyperpart._model.beliefs import LANES, Posterior
 

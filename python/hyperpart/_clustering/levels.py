@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from hyperpart import _core
-from hyperpart._clustering.multilevel import after_merges, count, merge_order, singletons
+from hyperpart._clustering.multilevel import after_merges, merge_order, singletons
 from hyperpart._clustering.starts import Starts
-from hyperpart._hypergraph.labels import without_gaps
+from hyperpart._hypergraph.labels import count, without_gaps
 from hyperpart._model import urn
 from hyperpart._model.problem import Problem
 from hyperpart._model.urn import Score

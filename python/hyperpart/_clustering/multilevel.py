@@ -5,18 +5,13 @@ import math
 import numpy as np
 
 from hyperpart import _core
-from hyperpart._hypergraph.labels import without_gaps
+from hyperpart._hypergraph.labels import count, without_gaps
 from hyperpart._model.problem import Problem
 from hyperpart._runtime.arguments import Array
 
 _ROUNDS_DOWN, _ROUNDS_UP = 2, 4  # of moves on each level; 8 of each were no more accurate
 _LINKS = 32  # for the average node; with that many, a pin needs only two of its neighbours
 _LARGER_HALF = 0.8  # the most of a cluster's volume that one part of a split may take
-
-
-def count(labels: Array) -> int:
-    """Return the number of clusters."""
-    return int(labels.max()) + 1
 
 
 def clique_graph(problem: Problem, groups: Array | None = None) -> _core.Graph:

@@ -11,9 +11,10 @@ import numpy as np
 
 from hyperpart._clustering import confidence, faint, levels
 from hyperpart._clustering.confidence import polished
-from hyperpart._clustering.multilevel import count, merged, relative_cut, split
+from hyperpart._clustering.multilevel import merged, relative_cut, split
 from hyperpart._clustering.solution import Clusters
 from hyperpart._clustering.starts import CLIQUE, VECTORS, Starts
+from hyperpart._hypergraph.labels import count
 from hyperpart._model import beliefs, urn
 from hyperpart._runtime.arguments import Array
 

@@ -5,7 +5,8 @@ import functools
 import numpy as np
 
 from hyperpart import _core
-from hyperpart._clustering.multilevel import clique_graph, count, merged, multilevel
+from hyperpart._clustering.multilevel import clique_graph, merged, multilevel
+from hyperpart._hypergraph.labels import count
 from hyperpart._model import table
 from hyperpart._model.beliefs import LANES
 from hyperpart._model.problem import Problem

@@ -5,9 +5,14 @@ import numpy as np
 from hyperpart._runtime.arguments import Array
 
 
+def count(labels: Array) -> int:
+    """Return the number of clusters."""
+    return int(labels.max()) + 1
+
+
 def by_first_appearance(labels: Array) -> Array:
     """Number the clusters 0, 1, … in the order of their first members."""
-    first = np.full(int(labels.max()) + 1, len(labels))
+    first = np.full(count(labels), len(labels))
     np.minimum.at(first, labels, np.arange(len(labels)))
     return np.argsort(np.argsort(first))[labels]
 

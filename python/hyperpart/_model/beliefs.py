@@ -18,7 +18,7 @@ import numpy as np
 
 from hyperpart import _core
 from hyperpart._hypergraph.hypergraph import edge_sizes
-from hyperpart._hypergraph.labels import without_gaps
+from hyperpart._hypergraph.labels import count, without_gaps
 from hyperpart._model import table, urn
 from hyperpart._model.problem import Observations, Problem
 from hyperpart._runtime.arguments import Array
@@ -94,7 +94,7 @@ class Tables:
     response = 0.0
 
     def __init__(self, problem: Problem, data: Observations, labels: Array) -> None:
-        k = int(labels.max()) + 1
+        k = count(labels)
         self._counts = table.count_tables(problem, data, labels, k)
         self.parameters = k + sum(math.comb(k + t.ndim - 1, k - 1) for t in self._counts if t.any())
 
@@ -166,12 +166,12 @@ def propagate_homes(
 ) -> Posterior:
     """Propagate among like nodes, choosing each node's eight anew while many labels change."""
     for _ in range(_CHOICES):
-        if (k := int(labels.max()) + 1) <= LANES:
+        if (k := count(labels)) <= LANES:
             return propagate(problem, data, Homes, labels, None, to_beat)
         found = propagate(
             problem, data, Homes, labels, urn.conditionals(problem, labels)[0], to_beat
         )
-        is_settled = found.labels.max() + 1 < k or np.mean(found.labels != labels) < _RELABELLED
+        is_settled = count(found.labels) < k or np.mean(found.labels != labels) < _RELABELLED
         if is_settled or found.fit < (to_beat or -math.inf):
             break
         labels = found.labels

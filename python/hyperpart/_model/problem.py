@@ -7,6 +7,7 @@ import numpy as np
 from hyperpart import _core
 from hyperpart._hypergraph.edges import shared_out, weights_of
 from hyperpart._hypergraph.hypergraph import NO_WEIGHTS, edge_sizes
+from hyperpart._hypergraph.labels import count
 from hyperpart._runtime.arguments import Array
 from hyperpart._runtime.execution import Context
 
@@ -104,7 +105,7 @@ class Problem:
 
     def component_of(self, labels: Array) -> Array:
         """Return each cluster's component."""
-        found = np.zeros(int(labels.max()) + 1, np.intp)
+        found = np.zeros(count(labels), np.intp)
         if len(self.sizes) > 1:
             found[labels] = self.components
         return found

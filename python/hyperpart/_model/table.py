@@ -11,6 +11,7 @@ import math
 import numpy as np
 
 from hyperpart import _core
+from hyperpart._hypergraph.labels import count
 from hyperpart._model.problem import Observations, Problem
 from hyperpart._model.urn import Score
 from hyperpart._runtime.arguments import Array
@@ -81,7 +82,7 @@ def parameter_cost(parameters: float, observations: float) -> float:
 
 def gain(problem: Problem, data: Observations, labels: Array, repeats: bool = False) -> float:
     """Return the gain less the tables' own cost. With `repeats`, chance may draw a node twice."""
-    k, total = int(labels.max()) + 1, 0.0
+    k, total = count(labels), 0.0
     tables = [table for table in count_tables(problem, data, labels, k) if table.any()]
     volumes = np.sum([t.ndim * t.reshape(k, -1).sum(axis=1) for t in tables], axis=0)
     taken = np.bincount(labels, data.degrees**2) / np.bincount(labels, data.degrees) ** 2
@@ -99,7 +100,7 @@ def score(problem: Problem, labels: Array) -> Score:
     Hubs always seem to avoid each other, since no pin or edge can be present twice. So each node
     costs log k, and more by as much as the volume shares' entropy exceeds the size shares'.
     """
-    k, best = int(labels.max()) + 1, max(gain(problem, data, labels) for data in problem.bounded)
+    k, best = count(labels), max(gain(problem, data, labels) for data in problem.bounded)
     uneven = _entropy(np.bincount(labels, problem.observed.degrees)) / _entropy(np.bincount(labels))
     cost = np.array([len(labels) * math.log(k) * max(1, uneven)])
     return Score(np.array([best]), cost, cost)

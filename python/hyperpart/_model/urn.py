@@ -25,7 +25,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hyperpart import _core
-from hyperpart._hypergraph.labels import without_gaps
+from hyperpart._hypergraph.labels import count, without_gaps
 from hyperpart._model.problem import Observations, Problem
 from hyperpart._runtime.arguments import Array
 
@@ -62,7 +62,7 @@ def score(problem: Problem, labels: Array, readings: list[Observations] | None =
 
 def cluster_gains(problem: Problem, data: Observations, labels: Array) -> Array:
     """Return each cluster's part of the gain."""
-    return data.urn.gains(problem.context, labels, int(labels.max()) + 1)
+    return data.urn.gains(problem.context, labels, count(labels))
 
 
 def refine(problem: Problem, labels: Array, sweeps: int = 10) -> Array:
@@ -80,7 +80,7 @@ def refined(
 ) -> tuple[Array, Array]:
     """Return what `refine` does and each label's q. Merged `links` give a cautious q sooner."""
     problem.context.stage("refining")
-    data, k = problem.observed, int(labels.max()) + 1
+    data, k = problem.observed, count(labels)
     labels, q = data.urn.refine(
         problem.context, links, data.main_worth, labels, k, sweeps, problem.seed
     )
@@ -89,5 +89,5 @@ def refined(
 
 def conditionals(problem: Problem, labels: Array) -> tuple[Array, Array]:
     """Return each node's eight likeliest clusters, with k for none, and the q of its own."""
-    data, k = problem.observed, int(labels.max()) + 1
+    data, k = problem.observed, count(labels)
     return data.urn.conditionals(problem.context, problem.links, data.main_worth, labels, k)
