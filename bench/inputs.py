@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy import sparse
 
 import hyperpart as hp
 
@@ -30,3 +31,34 @@ def heavy_tailed(n, edges, order=3, k=2, within=0.7, seed=0):
     homes = np.where(rng.random((edges, 1)) < within, homes[:, :1], homes)
     names = rng.permutation(n).astype(np.int32)
     return names[ranks * k + homes], np.argsort(names) % k
+
+
+def _power_law(rng, low, high, exponent, count):
+    """Integers in low..high whose density falls as that power."""
+    a, b = low ** (1 - exponent), (high + 1) ** (1 - exponent)
+    return ((a + (b - a) * rng.random(count)) ** (1 / (1 - exponent))).astype(int)
+
+
+def power_law(n, smallest, largest, pins_a_node=8, outside=0.25, seed=0):
+    """An incidence matrix whose degrees, edge sizes and cluster sizes all follow power laws."""
+    rng = np.random.default_rng(seed)
+    ends = np.cumsum(_power_law(rng, smallest, largest, 1.5, n // smallest))
+    ends = np.r_[ends[ends <= n - smallest], n]
+    truth = np.repeat(np.arange(len(ends)), np.diff(ends, prepend=0))
+    pulls = np.cumsum(_power_law(rng, 3, 300, 2.5, n))
+    sizes = _power_law(rng, 2, 50, 2.5, n * pins_a_node // 2)
+    sizes = sizes[np.cumsum(sizes) <= n * pins_a_node]
+    bounds = np.r_[0, pulls[ends - 1]]
+    homes = np.searchsorted(bounds, rng.integers(pulls[-1], size=len(sizes)), "right") - 1
+    homes = np.repeat(homes, sizes)
+    draws = np.where(
+        rng.random(len(homes)) < outside,
+        rng.integers(pulls[-1], size=len(homes)),
+        rng.integers(bounds[homes], bounds[homes + 1]),
+    )
+    names = rng.permutation(n).astype(np.int32)
+    pins, offsets = names[np.searchsorted(pulls, draws, "right")], np.r_[0, np.cumsum(sizes)]
+    matrix = sparse.csc_array((np.ones(len(pins)), pins, offsets), (n, len(sizes)))
+    matrix.sum_duplicates()
+    matrix.data[:] = 1
+    return matrix, truth[np.argsort(names)]

@@ -25,10 +25,11 @@ void bind_urn(py::module_& module) {
                  without_gil([&] { return UrnFit(context, urn, span_of(labels), k).prior; });
              return Array<float>({kSizeClasses, kLanes}, prior.data());
            })
-      .def("gains",
+      .def("scores",
            [](const Urn& urn, const Context& context, Labels labels, Index k) {
-             return to_array(
-                 without_gil([&] { return UrnFit(context, urn, span_of(labels), k).gains(); }));
+             const auto scores =
+                 without_gil([&] { return UrnFit(context, urn, span_of(labels), k).scores(); });
+             return Array<double>({scores.size(), sizeof(Score) / sizeof(double)}, &scores[0].gain);
            })
       .def("refine",
            [](const Urn& urn, const Context& context, const Walk& walk, double worth, Labels labels,
@@ -39,9 +40,10 @@ void bind_urn(py::module_& module) {
              return py::make_tuple(to_array(found.labels), to_array(found.confidence));
            })
       .def("conditionals", [](const Urn& urn, const Context& context, const Walk& walk,
-                              double worth, Labels labels, Index k) {
-        const auto found = without_gil(
-            [&] { return conditionals(context, urn, walk.links, worth, span_of(labels), k); });
+                              double worth, Labels labels, Index k, bool list) {
+        const auto found = without_gil([&] {
+          return conditionals(context, urn, walk.links, worth, span_of(labels), k, list);
+        });
         return py::make_tuple(to_array(found.likeliest, {found.likeliest.size() / kLanes, kLanes}),
                               to_array(found.own));
       });
@@ -121,7 +123,8 @@ void bind_graph(py::module_& module) {
         const auto merges = without_gil([&] {
           return merge_order(context, graph, linkage_named(linkage), cost, cap, each, fewest);
         });
-        return to_array(merges, {merges.size() / 2, 2});
+        return py::make_tuple(to_array(merges.pairs, {merges.strengths.size(), 2}),
+                              to_array(merges.strengths));
       });
 }
 

@@ -63,10 +63,7 @@ class HomeModel {
   };
 
   HomeModel(const Parameters& parameters, double* counts)
-      : p_(parameters),
-        counts_(counts),
-        sums_(kDense ? 0 : p_.k + 1),
-        odds_(kDense ? 0 : p_.k + 1) {}
+      : p_(parameters), counts_(counts), sums_(p_.k + 1), odds_(kDense ? 0 : p_.k + 1) {}
 
   // Returns log₂ of the edge's odds against chance.
   float operator()(std::span<Pin> pins, float weight) {
@@ -77,6 +74,7 @@ class HomeModel {
     const Index some = *std::min_element(pins[0].clusters, pins[0].clusters + kLanes);
     const float any = p_.homes[size * k + some].any, purity = p_.homes[size * k + some].purity;
 
+    if constexpr (!kDense) sums_.reserve(kLanes * pins.size());
     Lanes sums = {};
     float log_base = 0, log_background = 0, values = 0;
     for (Pin& pin : pins) {
@@ -96,7 +94,7 @@ class HomeModel {
         const float base = log_term[kLast];  // for a home that the node does not list
         log_base += base;
         for (int lane = 0; lane < kLast && pin.clusters[lane] < k; ++lane)
-          sums_.add(pin.clusters[lane], log_term[lane] - base);
+          sums_[pin.clusters[lane]] += log_term[lane] - base;
       }
     }
 
@@ -112,9 +110,13 @@ class HomeModel {
       sum = total(homes);
     } else {
       float unlisted = any;
-      for (Index a : sums_.touched()) top = std::max(top, sums_[a]), unlisted -= chances[a];
-      for (Index a : sums_.touched())
-        sum += odds_[a] = chances[a] * exp2(Lanes{} + (sums_[a] - top))[0];
+      listed_.clear();
+      sums_.drain([&](Index a, float bits) {
+        listed_.emplace_back(a, bits);
+        top = std::max(top, bits), unlisted -= chances[a];
+      });
+      for (const auto& [a, bits] : listed_)
+        sum += odds_[a] = chances[a] * exp2(Lanes{} + (bits - top))[0];
       sum += std::max(unlisted, 0.f) * exp2(Lanes{} - top)[0];
     }
     float homeless = (1 - any) * exp2(Lanes{} - (log_base + top))[0];
@@ -124,8 +126,7 @@ class HomeModel {
       homes *= scale;
       for (Index a = 0; a < k; ++a) counts[a] += weight * values * homes[a];
     } else {
-      for (Index a : sums_.touched()) counts[a] += weight * values * (odds_[a] *= scale);
-      sums_.clear();
+      for (const auto& [a, _] : listed_) counts[a] += weight * values * (odds_[a] *= scale);
     }
 
     float copies = 0;
@@ -150,7 +151,8 @@ class HomeModel {
  private:
   const Parameters& p_;
   double* counts_;
-  Tally sums_;
+  Tally<float> sums_;
+  std::vector<std::pair<Index, float>> listed_;
   std::vector<float> odds_;
 };
 
@@ -338,7 +340,7 @@ Buffer<double> Beliefs::update_nodes(const Context& context, std::span<const flo
           const Lanes prior = gather_shares(priors.data(), clusters, k_),
                       before = load(&marginals_[i * kLanes]);
           const Lanes field =
-              1.442695f * worth_ * degree * degree * before * gather(reaction.data(), clusters);
+              kLog2E * worth_ * degree * degree * before * gather(reaction.data(), clusters);
           sum = prior > 0 ? log2(at_least(prior, kTiny)) + worth_ * sum + field : Lanes{} + kNever;
           const float top = largest(sum), norm = total(exp2(sum - top));
           const Lanes belief = exp2(sum - top) / norm;

@@ -9,8 +9,38 @@
 namespace hyperpart {
 namespace {
 
-constexpr Offset kBatches =
-    32;  // in a round of moves; nodes of one batch do not see each other move
+constexpr Offset kBatches = 32;  // in a round; nodes of one batch do not see each other move
+constexpr Offset kRun = 4;       // consecutive nodes that go to one batch, since they share memory
+
+// Where the clusters are few, their links are summed in a table, as the graph streams past.
+Graph contract_by_table(const Context& context, const Graph& graph, std::span<const Index> labels,
+                        Index k) {
+  const Offset width = k + 3;
+  std::vector<Index> groups(k);
+  const auto sums = sum_in_parts(
+      context, graph.size(), graph.links.size(), k * width,
+      [&](double* table, Offset begin, Offset end) {
+        for (Offset i = begin; i < end; ++i) {
+          double* row = table + labels[i] * width;
+          const Graph::Node& node = graph.nodes[i];
+          if (!row[k + 2]) __atomic_store_n(&groups[labels[i]], node.group, __ATOMIC_RELAXED);
+          for (auto link : graph[i]) row[labels[link.node]] += link.weight;
+          row[k] += node.volume, row[k + 1] += node.inside, row[k + 2] += node.size;
+        }
+      },
+      graph.starts.data());
+  Graph coarse{Buffer<Graph::Node>(context, k), Buffer<Offset>::filled(context, k + 1, 0),
+               Buffer<Graph::Link>(context, k * Offset(k)), graph.group_volumes};
+  Offset count = 0;
+  for (Index a = 0; a < k; coarse.starts[++a] = count) {
+    const double* row = &sums[a * width];
+    coarse.nodes[a] = {row[k], row[k + 1] + row[a], Index(row[k + 2]), groups[a]};
+    for (Index b = 0; b < k; ++b)
+      coarse.links[count] = {b, float(row[b])}, count += row[b] > 0 && b != a;
+  }
+  coarse.links.shrink(count);
+  return coarse;
+}
 
 }  // namespace
 
@@ -22,6 +52,7 @@ Graph thinned_cliques(const Context& context, const Edges& edges, std::span<cons
     Index node;
     Graph::Link link;
   };
+  const Index last_group = std::ranges::max(groups);
   const auto emit = [&](Offset begin, Offset end, auto sink) {
     std::vector<Offset> ring;
     for (Offset e = begin; e < end; ++e) {
@@ -37,7 +68,7 @@ Graph thinned_cliques(const Context& context, const Edges& edges, std::span<cons
         for (Offset j = 0; j < (2 * step == size ? step : size); ++j) {
           const Offset p = ring[j], q = ring[j + step < size ? j + step : j + step - size];
           const Index a = edges.pins[p], b = edges.pins[q];
-          if (groups[a] != groups[b]) continue;
+          if (last_group && groups[a] != groups[b]) continue;
           const float link = float(weight * edges.value(p) * edges.value(q));
           sink(Record{a, {b, link}}), sink(Record{b, {a, link}});
         }
@@ -56,52 +87,54 @@ Graph thinned_cliques(const Context& context, const Edges& edges, std::span<cons
       for (auto link : graph[i]) graph.nodes[i].volume += link.weight;
     }
   });
-  graph.group_volumes.resize(std::ranges::max(groups) + 1);
+  graph.group_volumes.resize(last_group + 1);
   for (const Graph::Node& node : graph.nodes) graph.group_volumes[node.group] += node.volume;
   return graph;
 }
 
 Graph contract(const Context& context, const Graph& graph, std::span<const Index> labels, Index k) {
   expect_labels(labels, graph.size(), k);
+  if (16.0 * k * k < graph.links.size()) return contract_by_table(context, graph, labels, k);
   Graph coarse{Buffer<Graph::Node>::filled(context, k, {}),
                Buffer<Offset>::filled(context, k + 1, 0),
                {},
                graph.group_volumes};
-  std::vector<Offset> first(k + 2);
-  std::vector<Index> members(graph.size());
-  for (Index a : labels) ++first[a + 2];
+  std::vector<Offset> first(k + 2), work(k + 1);
+  const Buffer<Index> members(context, graph.size());
+  for (Index i = 0; i < graph.size(); ++i)
+    ++first[labels[i] + 2], work[labels[i] + 1] += graph[i].size();
   std::partial_sum(first.begin(), first.end(), first.begin());
+  std::partial_sum(work.begin(), work.end(), work.begin());
   for (Index i = 0; i < graph.size(); ++i) members[first[labels[i] + 1]++] = i;
 
-  const Offset grain = grain_for(k, graph.links.size());
+  const Grain grain = Grain::of_work(k, work.data());
   std::vector<std::vector<Graph::Link>> parts(chunk_count(k, grain));
-  PerThread<Tally> tallies(context, k);
+  PerThread<Tally<float>> tallies(context, k);
   parallel_for(context, k, grain, [&](Chunk c) {
-    Tally& tally = tallies[c];
+    Tally<float>& tally = tallies[c];
     std::vector<Graph::Link> links;
-    for (Offset a = c.begin; a < c.end; ++a) {
-      Graph::Node& sum = coarse.nodes[a];
+    links.reserve(std::min(work[c.end] - work[c.begin], 2 * kGrain));
+    for (Index a = Index(c.begin); a < c.end; ++a) {
+      Graph::Node sum;
+      tally.reserve(work[a + 1] - work[a] + 1);
       for (Offset at = first[a]; at < first[a + 1]; ++at) {
         if (at % 1024 == 0) context.check();
         if (at + 8 < graph.size()) {
           __builtin_prefetch(&graph.starts[members[at + 8]]);
           __builtin_prefetch(&graph.nodes[members[at + 8]]);
           __builtin_prefetch(graph[members[at + 4]].data());
+          __builtin_prefetch(graph[members[at + 4]].data() + 8);
         }
         const Graph::Node& node = graph.nodes[members[at]];
-        float inside = 0;
-        for (auto link : graph[members[at]]) {
-          if (labels[link.node] == a)
-            inside += link.weight;
-          else
-            tally.add(labels[link.node], link.weight);
-        }
-        sum = {sum.volume + node.volume, sum.inside + node.inside + inside, sum.size + node.size,
-               node.group};
+        for (auto link : graph[members[at]]) tally[labels[link.node]] += link.weight;
+        sum = {sum.volume + node.volume, sum.inside + node.inside + std::exchange(tally[a], 0),
+               sum.size + node.size, node.group};
       }
-      for (Index b : tally.touched()) links.push_back({b, tally[b]});
-      coarse.starts[a + 1] = tally.touched().size();
-      tally.clear();
+      coarse.nodes[a] = sum;
+      coarse.starts[a + 1] = std::max<Offset>(tally.size() - 1, 0);
+      tally.drain([&](Index b, float weight) {
+        if (b != a) links.push_back({b, weight});
+      });
     }
     parts[c.index] = std::move(links);
   });
@@ -120,74 +153,102 @@ Buffer<Index> move_nodes(const Context& context, const Graph& graph, std::span<c
   const Index n = graph.size();
   expect_labels(given, n, n);
   const auto labels = Buffer<Index>::copy_of(context, given);
-  std::vector<double> volumes(n);
-  std::vector<Index> sizes(n), waiting(n), moved;
+  const Index k = std::ranges::max(given) + 1;
+  std::vector<double> volumes(k);
+  std::vector<Index> sizes(k), waiting(n);
   Index clusters = 0;
   for (Index i = 0; i < n; ++i)
     volumes[labels[i]] += graph.nodes[i].volume, clusters += !sizes[labels[i]]++;
   std::iota(waiting.begin(), waiting.end(), 0);
 
-  // The rise in modularity, times the volume, if `node` has `extra` more weight of links to b.
-  const auto rise = [&](const Graph::Node& node, Index a, Index b, float extra) {
-    const double whole = graph.group_volumes[node.group], joined = volumes[b] + node.volume;
-    if (joined > cap * whole) return -1.0;
-    return extra - node.volume * (resolution * (joined - volumes[a]) / whole + 1e-6);
-  };
+  // A move raises modularity, times the whole volume, by links − price × the other's extra volume.
   struct Move {
-    Index to;
-    float extra;
+    Index node, from, to;
+    float links, price;
+    double volume, limit;
   };
-  std::vector<Move> moves;
+  const Index salt = Index(mix(seed + 1) >> 33);  // settles ties
+  const auto best_move = [&](Index i, Tally<float>& tally) {
+    const Graph::Node& node = graph.nodes[i];
+    const double whole = graph.group_volumes[node.group];
+    const Index own = labels[i];
+    Move move{i,
+              own,
+              own,
+              0,
+              float(resolution * node.volume / whole),
+              node.volume,
+              cap * whole - node.volume};
+    tally.reserve(graph[i].size() + 1);
+    for (auto link : graph[i]) tally[labels[link.node]] += link.weight;
+    const float stay = std::exchange(tally[own], -1e30f) + float(1e-6 * node.volume);
+    // Packed above its cluster, a positive gain is compared as an integer, without a branch.
+    std::int64_t top = 0;
+    const double rest = volumes[own] - node.volume;
+    tally.drain([&](Index b, float links) {
+      const float gain = links - stay - move.price * float(volumes[b] - rest);
+      const std::int64_t packed =
+          std::int64_t(std::bit_cast<std::int32_t>(gain)) << 32 | (b ^ salt);
+      top = std::max(top, packed & -std::int64_t(volumes[b] <= move.limit));
+    });
+    if (top >> 32) {
+      move.to = Index(top) ^ salt;
+      move.links =
+          std::bit_cast<float>(Index(top >> 32)) + move.price * float(volumes[move.to] - rest);
+    }
+    return move;
+  };
+
+  std::vector<std::vector<Move>> moves;
+  std::vector<Index> moved;
   std::vector<std::uint8_t> disturbed(n);
-  PerThread<Tally> tallies(context, n);
-  Random random(seed);
+  PerThread<Tally<float>> tallies(context, k);
   for (int round = 0; round < rounds && !waiting.empty(); ++round) {
-    random.shuffle(waiting.data(), waiting.size());
-    const Offset batch = chunk_count(waiting.size(), kBatches);
-    moves.resize(batch);
-    moved.clear();
-    for (Offset first = 0; first < std::ssize(waiting); first += batch) {
-      const auto nodes =
-          std::span(waiting).subspan(first, std::min(batch, std::ssize(waiting) - first));
-      parallel_for(context, nodes.size(), graph.grain() / 8 + 1, [&](Chunk c) {
-        Tally& tally = tallies[c];
-        for (Offset at = c.begin; at < c.end; ++at) {
-          if (at + 8 < std::ssize(nodes)) {
-            __builtin_prefetch(&graph.starts[nodes[at + 8]]);
-            __builtin_prefetch(&graph.nodes[nodes[at + 8]]);
-            __builtin_prefetch(graph[nodes[at + 4]].data());
+    // Each window of the waiting nodes gives one run to each batch, so memory is read in order.
+    const Offset count = waiting.size(), run = count > 64 * kBatches * kRun ? kRun : 1;
+    const Offset windows = chunk_count(count, kBatches * run);
+    const Offset grain = grain_for(windows, 8.0 * count / kBatches * graph.links.size() / n);
+    moves.resize(chunk_count(windows, grain)), moved.clear();
+    for (Offset batch = 0; batch < kBatches; ++batch) {
+      const auto start = [&](Offset window) -> Offset {
+        const std::uint64_t random = mix(Random(seed, round).next() + window);
+        return (window * kBatches + ((random >> 32 | 1) * batch + random) % kBatches) * run;
+      };
+      vector_for(context, windows, grain, [&](Chunk c) {
+        Tally<float>& tally = tallies[c];
+        std::vector<Move> found = std::move(moves[c.index]);
+        for (Offset window = c.begin; window < c.end; ++window) {
+          const Index later = waiting[std::min(start(window + 2), count - 1)];
+          __builtin_prefetch(&graph.starts[later]), __builtin_prefetch(&graph.nodes[later]);
+          const Graph::Link* next = graph[waiting[std::min(start(window + 1), count - 1)]].data();
+          for (int line = 0; line < 4; ++line) __builtin_prefetch(next + 8 * line);
+          for (Offset at = start(window), end = std::min(at + run, count); at < end; ++at) {
+            // Once clusters have formed, most nodes have no link outside their own.
+            const Index i = waiting[at];
+            if (std::ranges::all_of(graph[i],
+                                    [&](auto link) { return labels[link.node] == labels[i]; }))
+              continue;
+            if (const Move move = best_move(i, tally); move.to != move.from) found.push_back(move);
           }
-          const Index i = nodes[at], own = labels[i];
-          moves[at] = {own, 0};
-          // Once clusters have formed, most nodes have no link outside their own.
-          if (std::ranges::all_of(graph[i], [&](auto link) { return labels[link.node] == own; }))
-            continue;
-          for (auto link : graph[i]) tally.add(labels[link.node], link.weight);
-          // No cluster gains more than an empty one would, which spares most of them a look.
-          const Graph::Node& node = graph.nodes[i];
-          const double relief = resolution * node.volume * (volumes[own] - node.volume) /
-                                graph.group_volumes[node.group];
-          double top = 0, least = tally[own] - relief;
-          for (Index b : tally.touched()) {
-            if (tally[b] <= least) continue;
-            const double gain = rise(node, own, b, tally[b] - tally[own]);
-            if (gain > top) least += gain - top, top = gain, moves[at] = {b, tally[b] - tally[own]};
-          }
-          tally.clear();
         }
+        moves[c.index] = std::move(found);
       });
-      for (Offset at = 0; at < std::ssize(nodes); ++at) {
-        const Index i = nodes[at], from = labels[i], to = moves[at].to;
-        if (to == from || (sizes[from] == 1 && clusters <= fewest)) continue;
-        disturbed[i] = !sizes[to] || rise(graph.nodes[i], from, to, moves[at].extra) <= 0;
-        if (disturbed[i]) continue;
-        volumes[from] -= graph.nodes[i].volume, volumes[to] += graph.nodes[i].volume;
-        clusters -= !--sizes[from], ++sizes[to];
-        labels[i] = to;
-        moved.push_back(i);
+      for (auto& part : moves) {
+        for (const auto& [i, from, to, links, price, volume, limit] : part) {
+          if (sizes[from] == 1 && clusters <= fewest) continue;
+          disturbed[i] = !sizes[to] || volumes[to] > limit ||
+                         links <= price * (volumes[to] + volume - volumes[from]);
+          if (disturbed[i]) continue;
+          volumes[from] -= volume, volumes[to] += volume;
+          clusters -= !--sizes[from], ++sizes[to];
+          labels[i] = to;
+          moved.push_back(i);
+        }
+        part.clear();
       }
     }
-    parallel_for(context, moved.size(), graph.grain(), [&](Chunk c) {
+    if (round + 1 == rounds || (count == n && 4 * std::ssize(moved) > n)) continue;
+    parallel_for(context, moved.size(), graph.grain().size, [&](Chunk c) {
       for (Offset at = c.begin; at < c.end; ++at) {
         for (auto link : graph[moved[at]]) {
           if (labels[link.node] != labels[moved[at]])
@@ -195,14 +256,16 @@ Buffer<Index> move_nodes(const Context& context, const Graph& graph, std::span<c
         }
       }
     });
-    waiting.clear();
-    for (Index i = 0; i < n; ++i) {
-      if (std::exchange(disturbed[i], 0)) waiting.push_back(i);
-    }
+    Offset woken = 0;
+    waiting.resize(n + Offset(1));
+    for (Index i = 0; i < n; ++i) waiting[woken] = i, woken += std::exchange(disturbed[i], 0);
+    waiting.resize(woken);
   }
   clusters = 0;
   for (Index& size : sizes) size = std::exchange(clusters, clusters + (size > 0));
-  for (Index& label : labels) label = sizes[label];
+  parallel_for(context, clusters < k ? n : 0, kGrain, [&](Chunk c) {
+    for (Offset i = c.begin; i < c.end; ++i) labels[i] = sizes[labels[i]];
+  });
   return labels;
 }
 

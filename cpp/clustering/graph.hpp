@@ -22,7 +22,7 @@ struct Graph {
   std::vector<double> group_volumes;
 
   Index size() const { return Index(nodes.size()); }
-  Offset grain() const { return grain_for(size(), links.size()); }
+  Grain grain() const { return Grain::of_work(size(), starts.data()); }
   std::span<const Link> operator[](Offset i) const {
     return {links.data() + starts[i], links.data() + starts[i + 1]};
   }
@@ -49,9 +49,12 @@ enum class Linkage {
              // entropy
 };
 
-// Merges until each group has `each` clusters or `fewest` remain in all. Returns the merges in
-// order, as rows of (the node that goes, the node that stands for both).
-Buffer<Index> merge_order(const Context& context, const Graph& graph, Linkage linkage, double cost,
-                          double cap, Index each, Index fewest);
+struct Merges {
+  Buffer<Index> pairs;       // rows of (the node that goes, the node that stands for both)
+  Buffer<double> strengths;  // of the split that each undoes, judged within the two alone
+};
+// Merges until each group has `each` clusters or `fewest` remain in all.
+Merges merge_order(const Context& context, const Graph& graph, Linkage linkage, double cost,
+                   double cap, Index each, Index fewest);
 
 }  // namespace hyperpart

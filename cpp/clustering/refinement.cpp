@@ -3,6 +3,7 @@
 #include "clustering/refinement.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "runtime/random.hpp"
 
@@ -12,12 +13,47 @@ namespace {
 constexpr Offset kListed = 32;   // clusters that a sparse summary tells apart; it pools the others
 constexpr Offset kMaxRow = 256;  // clusters up to which a summary can be a dense row
 constexpr float kSettled = 1e-3f;  // the share of the nodes that may still move in the last sweep
+constexpr float kNever = -1e30f;
+constexpr Offset kCacheBytes = 1 << 20;
 
 // Averaged over α, the next pin's odds for a cluster are still 1 + pull × r / s.
 float mean_pull(Lanes posterior, float drawn) {
   const Lanes fresh = posterior / (1 + kPulls * drawn);
   return total(fresh * kPulls) / total(fresh);
 }
+
+// A node's log₂ odds for its own cluster and those that its edges list. Any other cluster of its
+// component has its share of the nodes as its odds.
+struct Odds {
+  explicit Odds(Offset k) : sums(k) {}
+
+  struct Choice {
+    Offset place;
+    float bits;
+  };
+  Choice best() const {
+    Lanes top = Lanes{} + kNever;
+    for (Offset at = 0; at < count; at += kLanes) top = larger(top, load(&bits[at]));
+    const float most = largest(top);
+    return {bits[own] == most ? own : std::ranges::find(bits, most) - bits.begin(), most};
+  }
+
+  float probability(Offset place, float most) const {
+    Lanes sum = {};
+    for (Offset at = 0; at < count; at += kLanes) sum += exp2(load(&bits[at]) - most);
+    const Lanes odds = exp2(Lanes{bits[place] - most, std::min(-most, 60.f)});
+    return std::min(odds[0] / (total(sum) + std::max(unlisted, 0.f) * odds[1]), 1.f);
+  }
+
+  std::vector<Index> clusters;
+  std::vector<float> bits;  // padded to whole lanes
+  Offset count = 0, own = 0;
+  float unlisted = 0;  // share of the nodes
+
+  Tally<float> sums;
+  std::vector<Index> nodes;
+  std::vector<std::pair<Index, float>> listed;
+};
 
 class Weigher {
  public:
@@ -27,89 +63,82 @@ class Weigher {
         links_(links),
         edges_(urn.edges),
         worth_(float(worth)),
-        width_(whole_lanes(k)),
+        width_(k <= kMaxRow ? whole_lanes(k) : 0),
+        small_(edges_.count - links.large.count),
         terms_(k),
-        pairs_(Buffer<Index>::filled(context, edges_.nodes,
-                                     links.merged || edges_.order == 2 ? kMaxNodes : 0)),
-        summaries_(context, links.large.count) {
-    const Offset small = edges_.count - links.large.count;
-    expect(links.nodes == edges_.nodes && small >= 0 &&
+        shares_(whole_lanes(k)),
+        log_shares_(whole_lanes(k)),
+        places_(context, links.large.count),
+        scratch_(context, k) {
+    expect(links.nodes == edges_.nodes && small_ >= 0 &&
                links.large.pins.size() == (links.large.count ? edges_.pins.size() : 0),
            "the links are those of other edges");
-    for (Offset e = 0; !links.merged && edges_.order != 2 && e < small && edges_.size(e) == 2;
-         ++e) {
-      for (Index i : edges_[e]) ++pairs_[i];
-    }
-    Offset rows = 0, entries = 0;
-    for (Offset g = 0; g < links.large.count; ++g) {
-      const Offset size = links.large.size(g);
-      const bool dense = width_ <= kMaxRow && width_ <= 2 * size;
-      summaries_[g] = {dense ? rows : entries,
-                       dense ? kDense : 0,
-                       float(edges_.weight(small + g)),
-                       float(1 / links.large.weight(g)),
-                       0,
-                       0};
-      (dense ? rows : entries) += dense ? 2 * width_ : std::min(size, kListed);
-    }
-    rows_ = Buffer<float>(context, rows), entries_ = Buffer<Entry>(context, entries);
-    stale_ = Buffer<bool>::filled(context, links.large.count, true);
+    const auto for_lengths = [&](Chunk c, Offset place) {
+      for (Offset g = c.begin; g < c.end; ++g) {
+        const Offset size = links.large.size(g);
+        places_[g] = place;
+        place += kHeader + (is_dense(size) ? 2 * width_ : 3 * std::min(size, kListed));
+      }
+      return place;
+    };
+    const auto starts =
+        chunk_starts(context, places_.size(), kGrain, [&](Chunk c) { return for_lengths(c, 0); });
+    parallel_for(context, places_.size(), kGrain,
+                 [&](Chunk c) { for_lengths(c, starts[c.index]); });
+    summaries_ = Buffer<float>(context, starts.back(), "refining the clusters");
+    stale_ = Buffer<bool>::filled(context, places_.size(), true);
     awake = Buffer<bool>::filled(context, edges_.nodes, true);
   }
 
   // Brings the terms of each cluster, and the summaries that are stale, up to date.
   void refresh() {
+    fit.update_shares();
     pair_pull_ = mean_pull(fit.prior_of(links_.merged ? edges_.size(edges_.count / 2) : 2), 1);
     split_pull_ = mean_pull(fit.prior_of(3) / (1 + kPulls), 2);
     vector_for(fit.context, terms_.size(), kGrain / 16, [&](Chunk c) {
-      for (Offset a = c.begin; a < c.end; ++a)
-        terms_[a] = terms_of(fit.clusters[a], 0, fit.clusters[a].inverse_share);
+      for (Offset a = c.begin; a < c.end; ++a) {
+        const UrnFit::Cluster& cluster = fit.clusters[a];
+        const Lanes given_two =
+            fit.prior_of(3) * (1 + kPulls * cluster.inverse_share) / (1 + kPulls);
+        terms_[a].joint_pull = mean_pull(given_two, 2);
+        shares_[a] = float(cluster.size / fit.urn.component_sizes[cluster.component]);
+        terms_[a] = terms_of(a, shares_[a], cluster.inverse_share);
+        log_shares_[a] = terms_[a].log_share;
+      }
     });
-    vector_for(fit.context, summaries_.size(), edges_.grain() / 8 + 1, [&](Chunk c) {
+    vector_for(fit.context, places_.size(), links_.large.grain(4), [&](Chunk c) {
+      UrnFit::Counts& counts = fit.scratch[c];
+      Odds& odds = scratch_[c];
       for (Offset g = c.begin; g < c.end; ++g) {
-        if (std::exchange(stale_[g], false)) summarise(g, fit.scratch[c]);
+        if (std::exchange(stale_[g], false)) summarise(g, counts, odds.listed);
       }
     });
   }
 
-  // Calls take(node, tally, its log₂ odds for a cluster) for the nodes that wanted(node) accepts.
-  // The tally has touched its own cluster and those that its edges list. Any other cluster of its
-  // component has its share of the nodes as its odds.
+  Grain grain() const { return links_.grain(4); }
+
+  // Calls take(chunk, node, its Odds) for the nodes that wanted(node) accepts.
   template <class Wanted, class Take>
   void for_nodes(const Wanted& wanted, const Take& take) {
-    vector_for(fit.context, edges_.nodes, links_.grain() / 4 + 1, [&](Chunk c) {
-      Tally& tally = fit.scratch[c].pins;
-      for (Index i = Index(c.begin); i < c.end; ++i) {
-        if (!wanted(i)) continue;
-        const Index own = fit.labels[i];
-        const float log_prior = weigh(i, tally);
-        take(i, tally, [&](Index a) {
-          return worth_ * tally[a] + (a == own ? log_prior : terms_[a].log_prior);
-        });
-        tally.clear();
+    const bool is_cached = 4 * (summaries_.size() + edges_.nodes) < kCacheBytes;
+    vector_for(fit.context, edges_.nodes, grain(), [&](Chunk c) {
+      Odds& odds = scratch_[c];
+      odds.nodes.resize(c.end - c.begin + 1);
+      Index *nodes = odds.nodes.data(), *last = nodes;
+      for (Index i = Index(c.begin); i < c.end; ++i) *last = i, last += wanted(i);
+      for (const Index *node = nodes, *fetched = is_cached ? last : nodes; node < last; ++node) {
+        for (; fetched < std::min<const Index*>(last, node + 3); ++fetched) prefetch(*fetched);
+        width_ ? weigh<true>(*node, odds) : weigh<false>(*node, odds);
+        take(c, *node, odds);
       }
     });
-  }
-
-  // The probability of log₂ odds `x`, among the odds that for_nodes gives; `top` is their largest.
-  template <class Odds>
-  float probability(Index i, Tally& tally, const Odds& odds, float x, float top) const {
-    const auto relative = [&](float x) {
-      return x - top < -24 ? 0 : exp2(Lanes{} + std::min(x - top, 60.f))[0];
-    };
-    const double nodes = fit.urn.component_sizes[fit.urn.components[i]];
-    double unlisted = nodes;
-    float sum = 0;
-    for (Index a : tally.touched()) sum += relative(odds(a)), unlisted -= fit.clusters[a].size;
-    return relative(x) / (sum + float(unlisted / nodes) * relative(0));
   }
 
   // Wakes the neighbours of a node that moved. Those in large edges wake as these are summarised.
   void disturb(Index i) {
     for (Offset at = links_.starts[i]; at < links_.starts[i + 1]; ++at) {
       const Offset j = links_.columns[at];
-      __atomic_store_n(j < links_.nodes ? &awake[j] : &stale_[j - links_.nodes], true,
-                       __ATOMIC_RELAXED);
+      set(j < links_.nodes ? awake[j] : stale_[j - links_.nodes]);
     }
   }
 
@@ -117,152 +146,196 @@ class Weigher {
   Buffer<bool> awake;
 
  private:
-  static constexpr Index kDense = -1;
   // log₂ odds from a neighbour in this cluster, by a pair or a triple, and from the cluster's size.
   struct Terms {
-    float pair, triple[2], log_prior;  // triple[1] if the other neighbour is in it too
+    float pair, triple[2];  // triple[1] if the other neighbour is in it too
+    float log_share, joint_pull;
   };
-  struct Summary {
-    Offset start;
-    Index count;  // of its entries; or kDense, for a row of terms and a row of pins
+  // After it come `count` entries, or if that is 0 a row of terms and a row of pins.
+  struct [[gnu::may_alias]] Summary {
+    Index count;
     float weight, value_scale, pull, pooled;
   };
-  struct Entry {
+  struct [[gnu::may_alias]] Entry {
     Index cluster;
     float term, pins;
   };
+  static constexpr Offset kHeader = sizeof(Summary) / sizeof(float);
 
-  Terms terms_of(const UrnFit::Cluster& cluster, Index left_out, float inverse_share) const {
-    const float joint_pull =
-        mean_pull(fit.prior_of(3) * (1 + kPulls * inverse_share) / (1 + kPulls), 2);
-    const float size =
-        float((cluster.size - left_out + 1e-9) / fit.urn.component_sizes[cluster.component]);
-    const Lanes logs = log2(Lanes{1 + pair_pull_ * inverse_share, 1 + split_pull_ * inverse_share,
-                                  1 + 2 * joint_pull * inverse_share, size, 1, 1, 1, 1});
-    return {
-        logs[0] / float(std::max<Offset>(edges_.order - 1, 1)), {logs[1], logs[2] / 2}, logs[3]};
+  static void set(bool& flag) {
+    if (!__atomic_load_n(&flag, __ATOMIC_RELAXED)) __atomic_store_n(&flag, true, __ATOMIC_RELAXED);
+  }
+  bool is_dense(Offset size) const { return width_ && width_ <= 4 * size; }
+
+  Terms terms_of(Index a, float share, float inverse_share) const {
+    const float joint_pull = terms_[a].joint_pull;
+    Lanes odds = 1 + Lanes{pair_pull_, split_pull_, 2 * joint_pull} * inverse_share;
+    odds[3] = share + 1e-18f;
+    const Lanes logs =
+        log2(odds) / Lanes{float(std::max<Offset>(edges_.order - 1, 1)), 1, 2, 1, 1, 1, 1, 1};
+    return {logs[0], {logs[1], logs[2]}, logs[3], joint_pull};
   }
 
-  void summarise(Offset g, UrnFit::Counts& counts) {
-    const Offset e = edges_.count - summaries_.size() + g;
-    Summary& summary = summaries_[g];
-    Lanes odds = fit.log_odds(e, counts, [](Index, Lanes) {});
+  void summarise(Offset g, UrnFit::Counts& counts, std::vector<std::pair<Index, float>>& spare) {
+    const Offset e = small_ + g, size = edges_.size(e);
+    float* row = &summaries_[places_[g] + kHeader];
+    const bool dense = is_dense(size);
+    if (std::ssize(spare) < size) spare.resize(std::min<Offset>(size, terms_.size()));
+    Offset count = 0;
+    float all = 0, pooled = 0;
+    Lanes odds = fit.log_odds(
+        e, counts, [&](Index a, float pins) { spare[count++] = {a, pins}, all += pins; });
     fit.posterior(e, odds);
-    const float pull = summary.pull =
-        mean_pull(odds, counts.all * (1 - 1.f / float(edges_.size(e))));
-    const auto density = [&](Index a) { return counts.pins[a] * fit.clusters[a].inverse_share; };
-    auto listed = counts.pins.touched();
-    if (summary.count == kDense) {
-      float* row = &rows_[summary.start];
-      std::fill_n(row, 2 * width_, 0);
-      for (Index a : listed) row[a] = density(a), row[width_ + a] = counts.pins[a];
+    const float pull = mean_pull(odds, all * (1 - 1.f / float(size)));
+    const auto density = [&](const auto& x) {
+      return x.second * fit.clusters[x.first].inverse_share;
+    };
+    std::span listed(spare.data(), count);
+    if (dense) {
+      for (Offset a = 0; a < 2 * width_; a += kLanes) store(row + a, Lanes{});
+      for (const auto& x : listed) row[x.first] = density(x), row[width_ + x.first] = x.second;
       for (Offset a = 0; a < width_; a += kLanes) store(row + a, log2(1 + pull * load(row + a)));
     } else {
-      summary.pooled = 0;
-      if (std::ssize(listed) > kListed) {
+      if (count > kListed) {
         std::ranges::nth_element(listed, listed.begin() + kListed, std::greater{}, density);
-        float pins = counts.all, share = 1;
-        for (Index a : listed = listed.first(kListed))
-          pins -= counts.pins[a], share -= 1 / fit.clusters[a].inverse_share;
-        summary.pooled = std::log2(1 + pull * std::max(pins, 0.f) / std::max(share, 1e-6f));
+        float pins = all, share = 1;
+        for (const auto& [a, own] : listed = listed.first(kListed))
+          pins -= own, share -= 1 / fit.clusters[a].inverse_share;
+        pooled = std::log2(1 + pull * std::max(pins, 0.f) / std::max(share, 1e-6f));
       }
-      summary.count = Index(listed.size());
-      Entry* entry = &entries_[summary.start];
-      for (Index a : listed)
-        *entry++ = {a, log2(Lanes{} + (1 + pull * density(a)))[0] - summary.pooled, counts.pins[a]};
+      float terms[kListed] = {};
+      for (std::size_t j = 0; j < listed.size(); ++j) terms[j] = density(listed[j]);
+      for (Offset j = 0; j < std::min(count, kListed); j += kLanes)
+        store(terms + j, log2(1 + pull * load(terms + j)) - pooled);
+      for (std::size_t j = 0; j < listed.size(); ++j)
+        reinterpret_cast<Entry*>(row)[j] = {listed[j].first, terms[j], listed[j].second};
     }
-    counts.pins.clear();
-    for (Index i : edges_[e]) {
-      if (!__atomic_load_n(&awake[i], __ATOMIC_RELAXED))
-        __atomic_store_n(&awake[i], true, __ATOMIC_RELAXED);
-    }
+    *reinterpret_cast<Summary*>(row - kHeader) = {dense ? 0 : Index(listed.size()),
+                                                  float(edges_.weight(e)),
+                                                  float(1 / links_.large.weight(g)), pull, pooled};
+    for (Index i : edges_[e]) set(awake[i]);
   }
 
-  // Sums the node's terms by cluster, with itself left out. Returns its own cluster's log₂ prior.
-  float weigh(Index i, Tally& tally) const {
+  void prefetch(Index i) const {
+    const std::uint32_t *column = &links_.columns[links_.starts[i]], n = links_.nodes;
+    const std::uint32_t* end =
+        column + std::min<Offset>(links_.starts[i + 1] - links_.starts[i], 128);
+    for (; column < end && *column < n; ++column) __builtin_prefetch(&fit.labels[*column]);
+    for (; column < end; ++column) {
+      const float* summary = &summaries_[places_[std::max(*column, n) - n]];
+      __builtin_prefetch(summary), __builtin_prefetch(summary + 16),
+          __builtin_prefetch(summary + 32);
+    }
+    asm volatile("");  // or GCC drops the whole call, as one without effect
+  }
+
+  // Sums the node's terms by cluster, with itself left out: in a row, or for many clusters a tally.
+  template <bool kRow>
+  void weigh(Index i, Odds& odds) const {
     const Index *labels = fit.labels.data(), own = labels[i];
     const UrnFit::Cluster& home = fit.clusters[own];
     const double volume = fit.urn.component_volumes[home.component];
     const float inverse_share =
         float(volume / std::max(home.volume - fit.urn.degrees[i], 1e-9 * volume));
-    const Terms own_terms = terms_of(home, 1, inverse_share);
-    const auto terms = [&](Index a) -> const Terms& { return a == own ? own_terms : terms_[a]; };
+    const Terms own_terms =
+        terms_of(own, shares_[own] * (1 - 1.f / float(home.size)), inverse_share);
+    const Terms* const sources[] = {terms_.data(), &own_terms};
+    const auto terms = [&](Index a) -> const Terms& { return sources[a == own][a == own ? 0 : a]; };
     const std::uint32_t *columns = links_.columns.data(), n = links_.nodes;
     Offset at = links_.starts[i];
     const Offset end = links_.starts[i + 1];
-    const auto prefetch = [&](Offset at) {
-      __builtin_prefetch(labels + std::min(columns[at + 48], n));
-    };
-    tally.add(own, 0);
-    for (const Offset last = std::min(end, at + pairs_[i]); at < last && columns[at] < n; ++at) {
-      prefetch(at);
-      tally.add(labels[columns[at]], links_.entry(at) * terms(labels[columns[at]]).pair);
+
+    const Offset most = kRow ? width_ : std::min<Offset>(kListed * (end - at) + 1, terms_.size());
+    if (std::ssize(odds.bits) < most + kLanes) {
+      odds.bits.resize(most + kLanes), odds.clusters.resize(most + kLanes);
+      std::iota(odds.clusters.begin(), odds.clusters.end(), 0);
     }
+    float* row = odds.bits.data();
+    const auto sum = [&](Index a) -> float& { return kRow ? row[a] : odds.sums[a]; };
+    if constexpr (kRow) {
+      for (Offset a = 0; a < width_; a += kLanes) store(row + a, Lanes{});
+    } else {
+      odds.sums.reserve(most), sum(own);
+    }
+
+    const Offset pairs =
+        links_.pairs.empty() ? (edges_.order == 3 && !links_.merged ? 0 : end) : links_.pairs[i];
+    for (const Offset last = std::min(end, at + pairs); at < last && columns[at] < n; ++at)
+      sum(labels[columns[at]]) += links_.entry(at) * terms(labels[columns[at]]).pair;
     for (; at + 1 < end && columns[at + 1] < n; at += 2) {
-      prefetch(at), prefetch(at + 1);
       const Index a = labels[columns[at]], b = labels[columns[at + 1]];
       const float weight = links_.entry(at) * (edges_.order ? 1 : 2);
-      tally.add(a, weight * terms(a).triple[a == b]),
-          tally.add(b, weight * terms(b).triple[a == b]);
+      sum(a) += weight * terms(a).triple[a == b], sum(b) += weight * terms(b).triple[a == b];
     }
-    if (at < end) weigh_large(at, end, own, inverse_share, tally);
-    return own_terms.log_prior;
-  }
 
-  void weigh_large(Offset at, Offset end, Index own, float inverse_share, Tally& tally) const {
-    const std::uint32_t* columns = links_.columns.data();
-    const Offset n = links_.nodes, width = width_ <= kMaxRow ? width_ : 0;
-    float row[kMaxRow], weights[kLanes], pulled[kLanes], own_sum = 0;
-    bool dense = false;
     // The own cluster's terms differ for each node, and their logarithms are taken eight at a time.
-    for (int lane = 0; at < end; ++at) {
-      if (const Offset g = columns[at + 8] - n; g >= 0) __builtin_prefetch(&summaries_[g]);
-      if (const Offset g = columns[at + 4] - n; g >= 0) {
-        const Summary& next = summaries_[g];
-        __builtin_prefetch(next.count == kDense ? (void*)&rows_[next.start]
-                                                : &entries_[next.start]);
-      }
-      const Summary& edge = summaries_[std::max<Offset>(columns[at] - n, 0)];
-      const float x = edges_.values.empty() ? 1 : links_.entry(at) * edge.value_scale;
-      const float weight = edge.weight * x;
-      float pins = 0;
-      if (edge.count == kDense) {
-        if (!std::exchange(dense, true)) std::fill_n(row, width, 0);
-        const float* terms = &rows_[edge.start];
-        for (Offset a = 0; a < width; a += kLanes)
-          store(row + a, load(row + a) + weight * load(terms + a));
-        pins = terms[width + own];
-      } else {
-        for (const Entry& entry : std::span(&entries_[edge.start], edge.count)) {
-          const bool is_own = entry.cluster == own;
-          tally.add(entry.cluster, is_own ? 0 : weight * entry.term);
-          pins += is_own ? entry.pins : 0;
+    float own_sum = sum(own);
+    const bool has_values = !edges_.values.empty();
+    while (at < end) {
+      constexpr Offset kBatch = 8 * kLanes;
+      float weights[kBatch + kLanes], pulled[kBatch + kLanes];
+      const Offset batch = std::min(kBatch, end - at);
+      for (Offset j = 0; j < batch; ++j, ++at) {
+        const float* data = &summaries_[places_[std::max(columns[at], n) - n] + kHeader];
+        const Summary edge = *reinterpret_cast<const Summary*>(data - kHeader);
+        const float x = has_values ? links_.entry(at) * edge.value_scale : 1,
+                    weight = edge.weight * x;
+        float pins = 0;
+        if (kRow && !edge.count) {
+          for (Offset a = 0; a < width_; a += kLanes)
+            store(row + a, load(row + a) + weight * load(data + a));
+          pins = data[width_ + own];
+        } else {
+          for (const Entry *entry = reinterpret_cast<const Entry*>(data),
+                           *last = entry + edge.count;
+               entry < last; ++entry)
+            sum(entry->cluster) += weight * entry->term,
+                pins += float(entry->cluster == own) * entry->pins;
+          own_sum -= float(pins > 0) * weight * edge.pooled;
         }
-        own_sum -= pins > 0 ? weight * edge.pooled : 0;
+        weights[j] = weight, pulled[j] = edge.pull * (pins - x);
       }
-      weights[lane] = weight, pulled[lane] = edge.pull * std::max(pins - x, 0.f);
-      if (++lane < kLanes && at + 1 < end) continue;
-      for (; lane < kLanes; ++lane) weights[lane] = pulled[lane] = 0;
-      own_sum += total(load(weights) * log2(1 + load(pulled) * inverse_share));
-      lane = 0;
+      store(weights + batch, Lanes{}), store(pulled + batch, Lanes{});
+      Lanes sums = {};
+      for (Offset j = 0; j < batch; j += kLanes)
+        sums += load(weights + j) * log2(1 + at_least(load(pulled + j), 0) * inverse_share);
+      own_sum += total(sums);
     }
-    tally.add(own, own_sum);
-    for (Index a = 0; dense && a < std::ssize(terms_); ++a) {
-      if (row[a] > 0 && a != own) tally.add(a, row[a]);
+
+    if constexpr (kRow) {
+      Lanes listed = {};
+      row[own] = 1;
+      for (Offset a = 0; a < width_; a += kLanes) {
+        const Lanes bits = load(row + a);
+        listed += bits > 0 ? load(&shares_[a]) : Lanes{};
+        store(row + a, bits > 0 ? worth_ * bits + load(&log_shares_[a]) : Lanes{} + kNever);
+      }
+      odds.count = width_, odds.own = own, odds.unlisted = 1 - total(listed);
+    } else {
+      Offset count = 0;
+      float unlisted = 1;
+      odds.sums.drain([&](Index a, float bits) {
+        odds.clusters[count] = a, row[count++] = worth_ * bits + log_shares_[a];
+        unlisted -= shares_[a];
+      });
+      store(row + count, Lanes{} + kNever);
+      odds.count = count, odds.own = 0, odds.unlisted = unlisted;
     }
+    row[odds.own] = worth_ * own_sum + own_terms.log_share;
   }
 
   const Affinity<float>& links_;
   const Edges& edges_;
   float worth_;
-  Offset width_;
+  Offset width_;                          // of a row; 0 where there are too many clusters for one
+  Offset small_;                          // edges that are read as pairs and triples
   float pair_pull_ = 0, split_pull_ = 0;  // the second of a triple whose other two pins differ
   std::vector<Terms> terms_;
-  Buffer<Index> pairs_;  // a node's links are its pairs, its triples, then its large edges
-  Buffer<Summary> summaries_;
-  Buffer<float> rows_;
-  Buffer<Entry> entries_;
+  std::vector<float> shares_, log_shares_;  // of the component's nodes
+  Buffer<Offset> places_;
+  Buffer<float> summaries_;
   Buffer<bool> stale_;
+  PerThread<Odds> scratch_;
 };
 
 }  // namespace
@@ -270,66 +343,75 @@ class Weigher {
 Refined refine(const Context& context, const Urn& urn, const Affinity<float>& links, double worth,
                std::span<const Index> given, Index k, int sweeps, std::uint64_t seed) {
   Weigher weigher(context, urn, links, worth, given, k);
-  const Buffer<Index>& labels = weigher.fit.labels;
-  const auto wanted = Buffer<Index>::copy_of(context, given);
-  const auto confidence = Buffer<double>::filled(context, labels.size(), 0);
-  const auto choose = [&](Index i, Tally& tally, const auto& odds) {
+  UrnFit& fit = weigher.fit;
+  const Offset n = fit.labels.size();
+  const auto confidence = Buffer<double>::filled(context, n, 0);
+  std::vector<std::vector<std::pair<Index, Index>>> moves(chunk_count(n, weigher.grain()));
+  const auto choose = [&](Chunk c, Index i, const Odds& odds) {
+    const auto [place, bits] = odds.best();
     weigher.awake[i] = false;
-    float top = -INFINITY;
-    for (Index a : tally.touched()) {
-      if (odds(a) > top) top = odds(a), wanted[i] = a;
-    }
-    confidence[i] = weigher.probability(i, tally, odds, top, top);
+    confidence[i] = odds.probability(place, bits);
+    if (place != odds.own) moves[c.index].emplace_back(i, odds.clusters[place]);
   };
-  std::vector<Index> moved;
   for (int sweep = 0; sweep < sweeps; ++sweep) {
     const std::uint64_t salt = Random(seed, sweep).next();
-    Offset moves = 0;
+    Offset moved = 0;
     for (std::uint64_t half : {0, 1}) {
       weigher.refresh();
-      weigher.for_nodes([&](Index i) { return weigher.awake[i] && mix(salt + i) % 2 == half; },
+      weigher.for_nodes([&](Index i) { return weigher.awake[i] & (mix(salt + i) % 2 == half); },
                         choose);
-      moved.clear();
-      for (Index i = 0; i < labels.size(); ++i) {
-        if (wanted[i] != labels[i]) weigher.fit.move(i, wanted[i]), moved.push_back(i);
+      const Offset before = moved;
+      for (const auto& part : moves) {
+        for (const auto& [i, to] : part) fit.move(i, to), ++moved;
       }
-      parallel_for(context, moved.size(), links.grain(), [&](Chunk c) {
-        for (Offset at = c.begin; at < c.end; ++at) weigher.disturb(moved[at]);
-      });
-      moves += moved.size();
+      parallel_for(context, moves.size(), grain_for(moves.size(), 64.0 * (moved - before)),
+                   [&](Chunk c) {
+                     for (Offset part = c.begin; part < c.end; ++part) {
+                       for (const auto& [i, _] : moves[part]) weigher.disturb(i);
+                       moves[part].clear();
+                     }
+                   });
     }
-    if (moves <= kSettled * labels.size()) break;
-    if (moves > 20 * kSettled * labels.size() && sweep + 1 < sweeps) weigher.fit.fit_prior(4);
+    if (moved <= kSettled * n) break;
+    if (moved > 20 * kSettled * n && sweep + 1 < sweeps && std::has_single_bit(sweep + 1u))
+      fit.update_shares(), fit.fit_prior(8);
   }
   // A node that the others have left alone has no cluster to stay in.
-  const auto alone = [&](Index i) { return weigher.fit.clusters[labels[i]].size == 1; };
-  if (std::ranges::count(weigher.fit.clusters, 1, &UrnFit::Cluster::size)) {
+  const auto alone = [&](Index i) { return fit.clusters[fit.labels[i]].size == 1; };
+  if (std::ranges::count(fit.clusters, 1, &UrnFit::Cluster::size)) {
     weigher.refresh();
     weigher.for_nodes(alone, choose);
-    for (Index i = 0; i < labels.size(); ++i) {
-      if (alone(i) && weigher.fit.clusters[wanted[i]].size) weigher.fit.move(i, wanted[i]);
+    for (const auto& part : moves) {
+      for (const auto& [i, to] : part) {
+        if (alone(i) && fit.clusters[to].size) fit.move(i, to);
+      }
     }
   }
-  return {labels, confidence};
+  std::vector<Index> numbers(k);
+  Index kept = 0;
+  for (Index a = 0; a < k; ++a) numbers[a] = kept, kept += fit.clusters[a].size > 0;
+  parallel_for(context, kept < k ? n : 0, kGrain, [&](Chunk c) {
+    for (Offset i = c.begin; i < c.end; ++i) fit.labels[i] = numbers[fit.labels[i]];
+  });
+  return {fit.labels, confidence};
 }
 
 Conditionals conditionals(const Context& context, const Urn& urn, const Affinity<float>& links,
-                          double worth, std::span<const Index> labels, Index k) {
+                          double worth, std::span<const Index> labels, Index k, bool list) {
   Weigher weigher(context, urn, links, worth, labels, k);
   const Offset n = labels.size();
-  const Conditionals result{Buffer<Index>::filled(context, k > kLanes ? n * kLanes : 0, k),
+  const Conditionals result{Buffer<Index>::filled(context, list ? n * kLanes : 0, k),
                             Buffer<double>(context, n)};
   weigher.refresh();
   weigher.for_nodes([](Index) { return true; },
-                    [&](Index i, Tally& tally, const auto& odds) {
-                      const auto found = tally.touched();
-                      float top = -INFINITY;
-                      for (Index a : found) top = std::max(top, odds(a));
-                      result.own[i] = weigher.probability(i, tally, odds, odds(labels[i]), top);
-                      if (k <= kLanes) return;
-                      std::ranges::partial_sort_copy(
-                          found, std::span(&result.likeliest[i * Offset(kLanes)], kLanes),
-                          std::greater{}, odds, odds);
+                    [&](Chunk, Index i, Odds& odds) {
+                      result.own[i] = odds.probability(odds.own, odds.best().bits);
+                      for (int lane = 0; list && lane < kLanes; ++lane) {
+                        const auto [place, bits] = odds.best();
+                        if (bits == kNever) break;
+                        result.likeliest[i * Offset(kLanes) + lane] = odds.clusters[place];
+                        odds.bits[place] = kNever;
+                      }
                     });
   return result;
 }

@@ -14,15 +14,16 @@ struct Refined {
   Buffer<Index> labels;
   Buffer<double> confidence;  // the probability of the label, when the node was last weighed
 };
-// Moves nodes to their likeliest cluster, a random half of them at a time. Clusters may empty.
+// Moves nodes to their likeliest cluster, a random half of them at a time. Clusters that empty
+// are dropped.
 Refined refine(const Context& context, const Urn& urn, const Affinity<float>& links, double worth,
                std::span<const Index> labels, Index k, int sweeps, std::uint64_t seed);
 
 struct Conditionals {
-  Buffer<Index> likeliest;  // nodes × kLanes, the best first and k for none; empty if k ≤ kLanes
+  Buffer<Index> likeliest;  // nodes × kLanes, the best first and k for none; only with `list`
   Buffer<double> own;       // the probability of the node's present label
 };
 Conditionals conditionals(const Context& context, const Urn& urn, const Affinity<float>& links,
-                          double worth, std::span<const Index> labels, Index k);
+                          double worth, std::span<const Index> labels, Index k, bool list);
 
 }  // namespace hyperpart

@@ -9,26 +9,25 @@ namespace {
 constexpr Offset kFitted = 8192;       // edges, evenly spaced, on which the prior is fitted
 constexpr float kPseudocount = 0.125;  // edges imagined for each α
 
-struct Row {
-  float odds[kLanes], weight;
-  int size_class;
+// Eight edges side by side: their odds for each α, and their weights.
+struct alignas(32) Rows {
+  float odds[kLanes][kLanes] = {}, weights[kLanes] = {};
 };
 
 // EM whose steps lengthen while they raise the likelihood (Salakhutdinov and Roweis 2003).
-Lanes fitted_prior(std::span<const Row> rows, Lanes best, int steps) {
+Lanes fitted_prior(std::span<const Rows> sample, Lanes best, int steps) {
   Lanes trial = best, slope = {};
   float reach = 1, top = -INFINITY;
   for (int step = 0; step < steps; ++step) {
-    Lanes counts = kPseudocount / trial, likelihood = kPseudocount * log2(trial);
-    for (std::size_t first = 0; first < rows.size(); first += kLanes) {
-      float means[kLanes] = {}, weights[kLanes] = {};
-      for (std::size_t j = 0; j < std::min<std::size_t>(kLanes, rows.size() - first); ++j) {
-        const Row& row = rows[first + j];
-        means[j] = total(load(row.odds) * trial), weights[j] = row.weight;
-        counts += load(row.odds) * (row.weight / means[j]);
-      }
-      likelihood += load(weights) * log2(at_least(load(means), 1e-30f));
+    Lanes counts = kPseudocount / trial, likelihood = kPseudocount * log2(trial), sums[kLanes] = {};
+    for (const Rows& rows : sample) {
+      Lanes means = Lanes{} + 1e-30f;
+      for (int pull = 0; pull < kLanes; ++pull) means += load(rows.odds[pull]) * trial[pull];
+      const Lanes share = load(rows.weights) / means;
+      for (int pull = 0; pull < kLanes; ++pull) sums[pull] += load(rows.odds[pull]) * share;
+      likelihood += load(rows.weights) * log2(means);
     }
+    for (int pull = 0; pull < kLanes; ++pull) counts[pull] += total(sums[pull]);
     if (const float rise = total(likelihood) - top; rise >= 0) {
       best = trial, top = total(likelihood), reach *= 2;
       slope = log2(counts / total(counts * trial));
@@ -42,6 +41,15 @@ Lanes fitted_prior(std::span<const Row> rows, Lanes best, int steps) {
   return best / total(best);
 }
 
+Buffer<double> sizes_and_volumes(const Context& context, std::span<const Index> labels, Offset k,
+                                 std::span<const double> degrees) {
+  return sum_in_parts(
+      context, labels.size(), labels.size(), 2 * k, [&](double* sums, Offset begin, Offset end) {
+        for (Offset i = begin; i < end; ++i)
+          sums[2 * Offset(labels[i])] += 1, sums[2 * Offset(labels[i]) + 1] += degrees[i];
+      });
+}
+
 }  // namespace
 
 Urn::Urn(const Context& context, const Edges& given, std::span<const Index> component_of)
@@ -51,9 +59,9 @@ Urn::Urn(const Context& context, const Edges& given, std::span<const Index> comp
   expect_labels(component_of, edges.nodes, edges.nodes);
   expect(edges.count && edges.size(0) > 1, "each edge must link something");
   const Index count = std::ranges::max(component_of) + 1;
-  component_volumes.resize(count), component_sizes.resize(count);
-  for (Index i = 0; i < edges.nodes; ++i)
-    component_volumes[components[i]] += degrees[i], ++component_sizes[components[i]];
+  const auto sums = sizes_and_volumes(context, component_of, count, degrees);
+  for (Index c = 0; c < count; ++c)
+    component_sizes.push_back(sums[2 * c]), component_volumes.push_back(sums[2 * c + 1]);
   for (const Buffer<double>& factors : {edges.weights, edges.values}) {
     expect(std::ranges::all_of(factors, [](double x) { return x >= 1e-9 && x <= 1e6; }),
            "weights and values must lie between 1e-9 and 1e6");
@@ -65,32 +73,36 @@ UrnFit::UrnFit(const Context& context, const Urn& urn, std::span<const Index> gi
   expect_labels(given, urn.edges.nodes, k);
   labels = Buffer<Index>::copy_of(context, given);
   clusters.resize(k);
-  for (Index i = 0; i < urn.edges.nodes; ++i) {
-    Cluster& cluster = clusters[labels[i]];
-    expect(!cluster.size || cluster.component == urn.components[i],
-           "a cluster cannot span two components");
-    cluster.component = urn.components[i];
-    ++cluster.size;
-    cluster.volume += urn.degrees[i];
+  const auto sums = sizes_and_volumes(context, labels, k, urn.degrees);
+  for (Offset a = 0; a < k; ++a)
+    clusters[a].size = Index(sums[2 * a]), clusters[a].volume = sums[2 * a + 1];
+  if (urn.component_sizes.size() > 1) {
+    bool within = true;
+    for (Index i = 0; i < labels.size(); ++i) clusters[labels[i]].component = urn.components[i];
+    for (Index i = 0; i < labels.size(); ++i)
+      within &= clusters[labels[i]].component == urn.components[i];
+    expect(within, "a cluster cannot span two components");
   }
-  for (Cluster& cluster : clusters) update(cluster);
+  update_shares();
   prior.fill(1.f / kLanes);
   fit_prior(30);
 }
 
-void UrnFit::update(Cluster& cluster) const {
-  const double volume = urn.component_volumes[cluster.component];
-  cluster.inverse_share = float(volume / std::max(cluster.volume, 1e-9 * volume));
-  cluster.inverse_size = urn.edges.values.empty() ? 1.f / float(std::max(cluster.size, 1)) : 0;
+void UrnFit::update_shares() {
+  parallel_for(context, clusters.size(), kGrain / 4, [&](Chunk c) {
+    for (Cluster& cluster : std::span(clusters).subspan(c.begin, c.end - c.begin)) {
+      const double volume = urn.component_volumes[cluster.component];
+      cluster.inverse_share = float(volume / std::max(cluster.volume, 1e-9 * volume));
+      cluster.inverse_size = urn.edges.values.empty() ? 1.f / float(std::max(cluster.size, 1)) : 0;
+      cluster.use = cluster.inverse_size / cluster.inverse_share;
+    }
+  });
 }
 
 void UrnFit::move(Index node, Index to) {
-  for (const auto& [a, sign] : {std::pair(labels[node], -1), std::pair(to, 1)}) {
-    clusters[a].size += sign;
-    clusters[a].volume += sign * urn.degrees[node];
-    update(clusters[a]);
-  }
-  labels[node] = to;
+  Cluster &left = clusters[std::exchange(labels[node], to)], &joined = clusters[to];
+  --left.size, left.volume -= urn.degrees[node];
+  ++joined.size, joined.volume += urn.degrees[node];
 }
 
 bool UrnFit::has_few_combinations() const {
@@ -132,66 +144,91 @@ void UrnFit::fit_prior(int steps) {
   const Edges& edges = urn.edges;
   const auto sample =
       representatives(chunk_count(edges.count, (has_few_combinations() ? 8 : 1) * kFitted));
-  const Offset count = sample.size();
-  std::vector<Row> rows(count);
-  vector_for(context, count, edges.grain() / 8 + 1, [&](Chunk c) {
+  // Each class of sizes has its own run of rows.
+  std::vector<Offset> work{0}, places;
+  std::array<Offset, kSizeClasses + 1> first = {};
+  for (const auto& [e, _] : sample) {
+    work.push_back(work.back() + edges.size(e) + 8);
+    places.push_back(first[size_class(edges.size(e)) + 1]++);
+  }
+  for (int size = 0; size < kSizeClasses; ++size)
+    first[size + 1] = first[size] + chunk_count(first[size + 1], kLanes);
+  std::vector<Rows> rows(first.back());
+  vector_for(context, sample.size(), Grain::of_work(sample.size(), work.data(), 2), [&](Chunk c) {
     Counts& counts = scratch[c];
-    for (Offset row = c.begin; row < c.end; ++row) {
-      const auto [e, weight] = sample[row];
-      const Lanes odds = log_odds(e, counts, [](Index, Lanes) {});
-      store(rows[row].odds, exp2(odds - largest(odds)));
+    for (Offset at = c.begin; at < c.end; ++at) {
+      const auto [e, weight] = sample[at];
+      Lanes odds = log_odds(e, counts, [](Index, float) {});
+      odds = exp2(odds - largest(odds));
+      Rows& own = rows[first[size_class(edges.size(e))] + places[at] / kLanes];
+      for (int pull = 0; pull < kLanes; ++pull) own.odds[pull][places[at] % kLanes] = odds[pull];
       // An edge of an undivided component has the same odds for each α.
-      const bool silent = clusters[counts.pins.touched()[0]].inverse_share == 1;
-      rows[row].weight = silent ? 0 : float(weight);
-      rows[row].size_class = size_class(edges.size(e));
-      counts.pins.clear();
+      const bool silent = clusters[labels[edges[e][0]]].inverse_share == 1;
+      own.weights[places[at] % kLanes] = silent ? 0 : float(weight);
     }
   });
-  if (!edges.order) std::ranges::stable_sort(rows, {}, &Row::size_class);
-  vector_for(context, kSizeClasses, edges.order || count < 2000 ? kSizeClasses : 1, [&](Chunk c) {
-    for (Offset size = c.begin; size < c.end; ++size) {
-      const auto own = std::ranges::equal_range(rows, size, {}, &Row::size_class);
-      float* row = &prior[size * kLanes];
-      if (!own.empty()) store(row, fitted_prior(own, load(row), steps));
-    }
-  });
+  vector_for(context, kSizeClasses, edges.order || sample.size() < 2000 ? kSizeClasses : 1,
+             [&](Chunk c) {
+               for (Offset size = c.begin; size < c.end; ++size) {
+                 const std::span own(rows.data() + first[size], rows.data() + first[size + 1]);
+                 float* row = &prior[size * kLanes];
+                 if (!own.empty()) store(row, fitted_prior(own, load(row), steps));
+               }
+             });
 }
 
-// An edge's gain is the posterior mean of its clusters' parts, and a rest that its pins share.
-Buffer<double> UrnFit::gains() const {
-  const Offset k = clusters.size();
+std::vector<Score> UrnFit::scores() const {
+  const Edges& edges = urn.edges;
   const auto few = has_few_combinations() ? representatives(1) : std::vector<Representative>();
-  const Offset count = few.empty() ? urn.edges.count : few.size();
-  return sum_in_parts(context, count, few.empty() ? 4 * urn.edges.pins.size() : count, k,
-                      [&](double* gains, Offset begin, Offset end) {
-                        struct Part {
-                          float odds[kLanes];
-                          Index cluster;
-                        };
-                        Counts counts(k);
-                        std::vector<Part> parts(k);
-                        for (Offset at = begin; at < end; ++at) {
-                          const Offset e = few.empty() ? at : few[at].edge;
-                          Part* last = parts.data();
-                          Lanes odds = log_odds(e, counts, [&](Index a, Lanes own) {
-                            store(last->odds, own);
-                            (last++)->cluster = a;
-                          });
-                          const double weight =
-                              std::numbers::ln2 *
-                              (few.empty() ? urn.edges.weight(e) : few[at].weight);
-                          float rest = posterior(e, odds);
-                          for (const Part* part = parts.data(); part < last; ++part) {
-                            const float own = total(odds * load(part->odds));
-                            gains[part->cluster] += weight * own;
-                            rest -= own;
-                          }
-                          rest /= counts.all;
-                          for (Index a : counts.pins.touched())
-                            gains[a] += weight * rest * counts.pins[a];
-                          counts.pins.clear();
-                        }
-                      });
+  const auto add_edges = [&](double* sums, Offset begin, Offset end) {
+    Counts counts(clusters.size());
+    constexpr Offset kBatch =
+        32;  // edges whose posteriors are taken together, so that they overlap
+    for (Offset first = begin; first < end; first += kBatch) {
+      struct {
+        Lanes odds;
+        Offset edge;
+        float all, squares;
+        Index cluster;
+      } found[kBatch];
+      const Offset batch = std::min(kBatch, end - first);
+      for (Offset at = 0; at < batch; ++at) {
+        const Offset e = few.empty() ? first + at : few[first + at].edge;
+        float all = 0, squares = 0;
+        const Lanes odds = log_odds(e, counts, [&](Index, float r) { all += r, squares += r * r; });
+        found[at] = {odds, e, all, squares, labels[edges[e][0]]};
+      }
+      for (Offset at = 0; at < batch; ++at) {
+        auto& [odds, e, all, squares, cluster] = found[at];
+        const double weight = few.empty() ? edges.weight(e) : few[first + at].weight;
+        const float size = float(edges.size(e));
+        double* own = sums + 2 * Offset(clusters[cluster].component);
+        own[0] += weight * posterior(e, odds);
+        own[1] += weight * ((all * all - squares) * size / (all * (size - 1)));
+      }
+    }
+  };
+  std::vector<Score> scores(urn.component_sizes.size());
+  const auto sums = few.empty()
+                        ? sum_over_edges(context, edges, 2 * scores.size(), add_edges)
+                        : sum_in_parts(context, few.size(), 0, 2 * scores.size(), add_edges);
+  std::vector<Index> counts(scores.size());
+  for (const Cluster& cluster : clusters) {
+    if (!cluster.size) continue;
+    const double nodes = urn.component_sizes[cluster.component];
+    const double share = std::min(cluster.volume / urn.component_volumes[cluster.component], 1.0);
+    Score& score = scores[cluster.component];
+    score.cost +=
+        (counts[cluster.component]++ ? std::log(nodes) - 1 : 0) - cluster.size * std::log(share);
+    score.entropy -= nodes * share * std::log(share);
+    score.cut_by_chance += cluster.volume * (1 - share);
+  }
+  for (std::size_t c = 0; c < scores.size(); ++c) {
+    scores[c].gain = std::max(std::numbers::ln2 * sums[2 * c], 0.0),
+    scores[c].cut = sums[2 * c + 1];
+    if (counts[c] < 2) scores[c] = {};
+  }
+  return scores;
 }
 
 }  // namespace hyperpart

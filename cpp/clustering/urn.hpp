@@ -24,6 +24,12 @@ struct Urn {
   std::vector<double> component_volumes, component_sizes;
 };
 
+// What a labelling achieves in one component, in nats and in units of volume.
+struct Score {
+  double gain = 0, cost = 0, entropy = 0;
+  double cut = 0, cut_by_chance = 0;  // of the clique expansion
+};
+
 // A labelling under the model. Chance draws an edge's pins from the edge's own component, so shares
 // are of the component, and no cluster may span two.
 class UrnFit {
@@ -32,54 +38,53 @@ class UrnFit {
     double volume = 0;
     Index size = 0, component = 0;
     float inverse_share = 0;
-    float inverse_size = 0;  // what a pin uses up of the cluster; 0 where pins have values
+    float inverse_size = 0,
+          use = 0;  // what a pin uses up of it, and of the component; 0 with values
   };
-  // One edge's sums by cluster, of its pins' values and of their squares.
+  // One edge's sums by cluster: of its pins, or of their values and those squared.
   struct Counts {
-    explicit Counts(Offset k) : pins(k), squares(k) {}
-    Tally pins;
-    std::vector<float> squares;
-    float all = 0;
+    explicit Counts(Offset k) : pins(k), values(k) {}
+    Tally<Index> pins;
+    Tally<std::pair<float, float>> values;
   };
 
   UrnFit(const Context& context, const Urn& urn, std::span<const Index> labels, Index k);
 
+  // The shares stay as they were until `update_shares`.
   void move(Index node, Index to);
+  void update_shares();
   void fit_prior(int steps);
-  // Each cluster's part of the log-likelihood ratio, in nats.
-  Buffer<double> gains() const;
+  std::vector<Score> scores() const;
 
-  // log₂ of the edge's odds against chance, for each α. Fills `counts`, which the caller clears,
-  // and calls part(cluster, log₂ odds) for each cluster with several pins.
-  template <class Part>
-  Lanes log_odds(Offset e, Counts& counts, const Part& part) const {
+  // log₂ of the edge's odds against chance, for each α. Calls take(cluster, its pins' value).
+  template <class Take>
+  Lanes log_odds(Offset e, Counts& counts, const Take& take) const {
     const Edges& edges = urn.edges;
     const Offset first = edges.start(e), size = edges.size(e);
-    float all = float(size), squares = all, used = 0;
-    if (edges.values.empty()) {
-      for (Index i : edges[e]) counts.pins.add(labels[i], 1);
-    } else {
-      all = squares = 0;
-      for (Offset p = first; p < first + size; ++p) {
-        const float x = float(edges.values[p]);
-        counts.pins.add(labels[edges.pins[p]], x);
-        counts.squares[labels[edges.pins[p]]] += x * x;
-        all += x, squares += x * x;
-      }
-    }
+    if (size <= kShort && edges.values.empty()) return short_log_odds(edges[e], counts.pins, take);
     Lanes sum = {};
-    for (Index a : counts.pins.touched()) {
+    float all = 0, all_squares = 0, used = 0;
+    const auto add = [&](Index a, float r, float squares) {
       const Cluster& cluster = clusters[a];
-      const float r = counts.pins[a];
-      const float unit = edges.values.empty() ? 1 : std::exchange(counts.squares[a], 0) / r;
-      used += r * cluster.inverse_size / cluster.inverse_share;
-      if (r <= unit * 1.0001f) continue;
-      const Lanes odds = unit * rise(r / unit, unit * cluster.inverse_share, cluster.inverse_size);
-      sum += odds;
-      part(a, odds);
+      all += r, all_squares += squares, used += r * cluster.use;
+      if (const float unit = squares / r; r > unit * 1.0001f)
+        sum += unit * rise(r / unit, unit * cluster.inverse_share, cluster.inverse_size);
+      take(a, r);
+    };
+    if (edges.values.empty()) {
+      counts.pins.reserve(size);
+      for (Index i : edges[e]) ++counts.pins[labels[i]];
+      counts.pins.drain([&](Index a, Index r) { add(a, float(r), float(r)); });
+    } else {
+      counts.values.reserve(size);
+      for (Offset p = first; p < first + size; ++p) {
+        auto& [r, squares] = counts.values[labels[edges.pins[p]]];
+        const float x = float(edges.values[p]);
+        r += x, squares += x * x;
+      }
+      counts.values.drain([&](Index a, auto sums) { add(a, sums.first, sums.second); });
     }
-    counts.all = all;
-    const float unit = squares / all;
+    const float unit = all_squares / all;
     return sum - unit * rise(all / unit, unit, used / all);
   }
 
@@ -102,24 +107,47 @@ class UrnFit {
   mutable PerThread<Counts> scratch;
 
  private:
-  // Σ over r < count of log₂(1 + pull × scale × r / (1 − use × r)). The last pull is 0, so its lane
-  // holds the denominators. Products stand in for logarithms, with their exponents set aside.
+  static constexpr Offset kShort = 12;  // pins for which chance's product fits a float
+
+  // The urn's own product, a pin at a time and with no branch. The last pull is 0, so its lane
+  // holds the denominators.
+  template <class Take>
+  Lanes short_log_odds(std::span<const Index> edge, Tally<Index>& pins, const Take& take) const {
+    Lanes product = Lanes{} + 1, by_chance = product;
+    IntLanes exponent = {};
+    float used = 0;
+    pins.reserve(kShort);
+    for (Index i : edge) {
+      const Cluster& cluster = clusters[labels[i]];
+      const Lanes slope = kPulls * cluster.inverse_share - cluster.inverse_size;
+      const IntLanes bits = IntLanes(product * (1 + float(pins[labels[i]]++) * slope));
+      exponent += (bits >> 23) - 127, product = Lanes((bits & 0x7fffff) | 0x3f800000);
+      used += cluster.use;
+    }
+    const Lanes slope = kPulls - used / float(edge.size());
+    for (int j = 1; j < std::ssize(edge); ++j) by_chance *= 1 + float(j) * slope;
+    pins.drain([&](Index a, Index r) { take(a, float(r)); });
+    const Lanes sum = log2(product / by_chance) + __builtin_convertvector(exponent, Lanes);
+    return sum - sum[kLanes - 1];
+  }
+
+  // Σ over r < count of log₂(1 + pull × scale × r / (1 − use × r)), at the same cost for any count.
   static Lanes rise(float count, float scale, float use) {
     const Lanes slope = kPulls * scale - use;
     const auto factor = [&](float r) { return at_least(1 + r * slope, 1e-9f); };
-    const Index whole = Index(count);
-    Lanes product = Lanes{} + 1;
-    IntLanes exponent = {};
-    Index r = 1;
-    for (; r + 1 < whole; r += 2) {
-      const IntLanes bits = IntLanes(product * (factor(float(r)) * factor(float(r + 1))));
-      exponent += (bits >> 23) - 127;
-      product = Lanes((bits & 0x7fffff) | 0x3f800000);
+    Lanes sum;
+    if (count <= 2) {
+      sum = (count - 1) * log2(factor(count / 2));
+    } else if (count <= 3) {
+      sum = count == 3 ? log2(factor(1) * factor(2))
+                       : log2(factor(1)) + (count - 2) * log2(factor((count + 1) / 2));
+    } else {
+      // The terms between the first and the last are an integral, by Euler and Maclaurin.
+      const Lanes low = factor(1.5f), high = factor(count - 1.5f), ratio = high / low;
+      const Lanes mean = ratio == 1 ? Lanes{} : log2(ratio) * ratio / (ratio - 1) - kLog2E;
+      sum = log2(factor(1) * factor(count - 1)) + (count - 3) * (log2(low) + mean) +
+            kLog2E / 24 * slope * (ratio - 1) / high;
     }
-    if (r < whole) product *= factor(float(r));
-    Lanes sum = log2(product) + __builtin_convertvector(exponent, Lanes);
-    if (const float rest = count - float(whole); rest > 0)
-      sum += rest * log2(factor(float(whole) - (1 - rest) / 2));
     return sum - sum[kLanes - 1];
   }
 
@@ -130,8 +158,6 @@ class UrnFit {
   };
   bool has_few_combinations() const;
   std::vector<Representative> representatives(Offset stride) const;
-
-  void update(Cluster& cluster) const;
 };
 
 }  // namespace hyperpart

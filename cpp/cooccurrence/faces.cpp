@@ -117,11 +117,13 @@ Faces group_faces(const Context& context, const Edges& edges,
       for (Offset j = 0; j < size; ++j) take(j, (sum - mix(edge[j] + 1u)) >> (64 - hash_bits));
     });
   };
-  const auto sorted = sort_records<Keyed>(context, edges.count, edges.pins.size(), 0,
-                                          packs ? (edges.order - 1) * bits : hash_bits, emit,
-                                          [&](Offset, std::span<Keyed> bucket) {
-                                            if (!packs) separate_collisions(context, edges, bucket);
-                                          });
+  const auto sorted = sort_records<Keyed>(
+      context, edges.count, edges.pins.size(), 0, packs ? (edges.order - 1) * bits : hash_bits,
+      emit,
+      [&](Offset, std::span<Keyed> bucket) {
+        if (!packs) separate_collisions(context, edges, bucket);
+      },
+      edges.offsets.data());
   return collect(
       context, edges, sorted, [](const Keyed& record) { return record.key; },
       [&](auto run, auto add) {

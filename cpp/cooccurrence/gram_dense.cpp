@@ -25,19 +25,19 @@ void add_pairs(const Context& context, const Edges& groups, double* matrix) {
   const double* values = groups.values.data();
   // About 256 KiB a block, within 64 to 2,048 blocks.
   const int shift = std::max({0, bits_for(n) - 11, std::min(15 - bits_for(n), bits_for(n) - 6)});
-  const auto blocks =
-      distribute<Record>(context, groups.count, groups.pins.size(), chunk_count(n, 1 << shift),
-                         [&groups, pins, shift](Offset begin, Offset end, auto sink) {
-                           for_edges(groups, begin, end, [&](Offset g, Offset first, auto size) {
-                             for (Offset j = 0; j + 1 < size; ++j) {
-                               Record record;
-                               record.pin = first + j, record.length = size - 1 - j;
-                               if constexpr (kWeighted)
-                                 record.weight = groups.weight(g) * groups.value(first + j);
-                               sink(pins[first + j] >> shift, record);
-                             }
-                           });
-                         });
+  const auto blocks = distribute<Record>(
+      context, groups.count, groups.pins.size(), chunk_count(n, 1 << shift),
+      [&groups, pins, shift](Offset begin, Offset end, auto sink) {
+        for_edges(groups, begin, end, [&](Offset g, Offset first, auto size) {
+          for (Offset j = 0; j + 1 < size; ++j) {
+            Record record;
+            record.pin = first + j, record.length = size - 1 - j;
+            if constexpr (kWeighted) record.weight = groups.weight(g) * groups.value(first + j);
+            sink(pins[first + j] >> shift, record);
+          }
+        });
+      },
+      groups.offsets.data());
   parallel_for(context, blocks.count(), 1, [&](Chunk c) {
     std::fill(matrix + (c.begin << shift) * n, matrix + std::min(n, c.end << shift) * n, 0);
     const auto block = blocks[c.index];

@@ -1,5 +1,7 @@
 // Sparse sums of v vᵀ over groups, a row at a time (Gustavson 1978). The entries are counted first,
 // so a matrix that cannot fit is refused before it is allocated.
+#include <numeric>
+
 #include "cooccurrence/cooccurrence.hpp"
 #include "hypergraph/incidence.hpp"
 
@@ -26,32 +28,41 @@ SparseMatrix sparse_gram(const Context& context, const Edges& groups, double sca
   expect(std::ssize(diagonal) == n, "each node needs a diagonal entry");
   const Incidence member_of = incidence(context, groups, [](Offset g, Offset) { return g; });
   // A row is at least as long as its largest group, which gives a bound in linear time.
-  double fewest_entries = 0, work = n;
-  for (Offset i = 0; i < n; ++i) {
-    if (i % kGrain == 0) context.check();
-    Offset largest = 0;
-    for (Offset g : member_of[i])
-      largest = std::max(largest, groups.size(g)), work += groups.size(g);
-    fewest_entries += largest;
-  }
-  context.require(12 * fewest_entries, "the sparse matrix W");
+  const Buffer<Offset> work = Buffer<Offset>::filled(context, n + 1, 0);
+  const Offset fewest_entries =
+      chunk_starts(context, n, Grain::of_work(n, member_of.starts.data()), [&](Chunk c) {
+        Offset sum = 0;
+        for (Offset i = c.begin; i < c.end; ++i) {
+          Offset largest = 0;
+          for (Offset g : member_of[i])
+            largest = std::max(largest, groups.size(g)), work[i + 1] += groups.size(g);
+          sum += largest;
+        }
+        return sum;
+      }).back();
+  context.require(12.0 * fewest_entries, "the sparse matrix W");
+  std::partial_sum(work.begin(), work.end(), work.begin());
 
-  const auto last_row = Buffer<Index>::filled(context, n * context.threads(), -1);
-  const Offset grain = grain_for(n, work);
+  PerThread<Tally<double>> rows(context, n);
+  const auto sum_row = [&](Index i, Tally<double>& row, const auto& add) {
+    row.reserve(work[i + 1] - work[i] + 1);
+    if (diagonal[i] != 0) row[i];
+    for (Offset g : member_of[i]) add(g);
+  };
   SparseMatrix matrix{Buffer<Offset>(context, n + 1), {}, {}};
+  const Offset grain = grain_for(n, n + work[n]);
   // In batches, so that a count that passes the budget stops early.
   for (Offset first = 0, entries = 0; first < n; first += 1024 * grain) {
-    const Offset rows = std::min(n - first, 1024 * grain);
-    entries += chunk_starts(context, rows, grain, [&](Chunk c) {
-                 Index* seen = &last_row[c.thread * n];
+    const Offset count = std::min(n - first, 1024 * grain);
+    entries += chunk_starts(context, count, {grain, &work[first]}, [&](Chunk c) {
+                 Tally<double>& row = rows[c];
                  Offset sum = 0;
                  for (Index i = first + c.begin; i < first + c.end; ++i) {
-                   Offset length = diagonal[i] != 0;
-                   seen[i] = i;
-                   for (Offset g : member_of[i]) {
-                     for (Index j : groups[g]) length += std::exchange(seen[j], i) != i;
-                   }
-                   sum += matrix.offsets[i + 1] = length;
+                   sum_row(i, row, [&](Offset g) {
+                     for (Index j : groups[g]) row[j];
+                   });
+                   sum += matrix.offsets[i + 1] = row.size();
+                   row.drain([](Index, double) {});
                  }
                  return sum;
                }).back();
@@ -59,40 +70,25 @@ SparseMatrix sparse_gram(const Context& context, const Edges& groups, double sca
   }
   allocate(context, matrix);
 
-  std::fill(last_row.begin(), last_row.end(), -1);
-  const auto row_sums = Buffer<double>::filled(context, n * context.threads(), 0);
-  parallel_for(context, n, grain, [&](Chunk c) {
-    Index* seen = &last_row[c.thread * n];
-    double* sums = &row_sums[c.thread * n];
+  parallel_for(context, n, {grain, work.data()}, [&](Chunk c) {
+    Tally<double>& row = rows[c];
     for (Index i = c.begin; i < c.end; ++i) {
-      Index *columns = matrix.columns.data() + matrix.offsets[i], *next = columns;
-      seen[i] = i;
-      if (diagonal[i] != 0) *next++ = i;
-      for (Offset g : member_of[i]) {
+      sum_row(i, row, [&](Offset g) {
         const Offset first = groups.start(g);
         const auto group = groups[g];
         const double own =
             groups.values.empty()
                 ? 1
                 : groups.values[first + (std::ranges::lower_bound(group, i) - group.begin())];
-        for (Offset p = 0; p < std::ssize(group); ++p) {
-          if (std::exchange(seen[group[p]], i) != i) *next++ = group[p];
-          sums[group[p]] += groups.weight(g) * (own * groups.value(first + p));
-        }
-      }
-      if ((next - columns) * 32 < n) {
-        std::sort(columns, next);
-      } else {  // reading a long row off in order is cheaper
-        for (Index j = 0, *at = columns; at != next; ++j) {
-          *at = j;
-          at += seen[j] == i && (j != i || diagonal[i] != 0);
-        }
-      }
-      double* values = matrix.values.data() + matrix.offsets[i];
-      for (Index j : std::span(columns, next)) {
-        *values++ = j == i ? diagonal[i] : scale * std::exchange(sums[j], 0);
-      }
-      sums[i] = 0;
+        for (Offset p = 0; p < std::ssize(group); ++p)
+          row[group[p]] += groups.weight(g) * (own * groups.value(first + p));
+      });
+      Offset at = matrix.offsets[i];
+      row.sort();
+      row.drain([&](Index j, double sum) {
+        matrix.columns[at] = j;
+        matrix.values[at++] = j == i ? diagonal[i] : scale * sum;
+      });
     }
   });
   return matrix;

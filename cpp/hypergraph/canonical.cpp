@@ -13,7 +13,7 @@ constexpr const char* kBadPin = "a pin lies outside the nodes";
 // Short edges go through a network without branches: shuffled pins defeat prediction.
 template <class Size>
 void sort_pins(std::uint32_t* pins, Size size) {
-  if (size > 16) return std::sort(pins, pins + size);
+  if (size > 16) return std::is_sorted(pins, pins + size) ? void() : std::sort(pins, pins + size);
   for (int i = 1; i < size; ++i) {
     std::uint32_t moving = pins[i];
     for (int j = i; j > 0; --j) {
@@ -103,21 +103,22 @@ Edges general_edges(const Context& context, Index nodes, std::span<const Index> 
   Buffer<std::uint32_t> sets(context, pins.size(), "the hypergraph");
   Buffer<Index> sizes(context, count);
   const auto set_values = Buffer<double>::copy_of(context, values);
-  vector_for(context, count, grain_for(count, pins.size()), [&](Chunk c) {
-    for (Offset e = c.begin; e < c.end; ++e) {
-      std::uint32_t* set = sets.data() + start(e);
-      with_small_size(start(e + 1) - start(e), [&](auto size) {
-        for (Offset j = 0; j < size; ++j) set[j] = pins[start(e) + j];
-        if (values.empty()) {
-          sort_pins(set, size);
-          sizes[e] = Index(std::unique(set, set + size) - set);
-        } else {
-          sizes[e] = sort_valued_pins(set, set_values.data() + start(e), size);
-        }
-        expect(size == 0 || set[sizes[e] - 1] < std::uint32_t(nodes), kBadPin);
-      });
-    }
-  });
+  vector_for(context, count,
+             {grain_for(count, 4.0 * pins.size()), order ? nullptr : offsets.data()}, [&](Chunk c) {
+               for (Offset e = c.begin; e < c.end; ++e) {
+                 std::uint32_t* set = sets.data() + start(e);
+                 with_small_size(start(e + 1) - start(e), [&](auto size) {
+                   for (Offset j = 0; j < size; ++j) set[j] = pins[start(e) + j];
+                   if (values.empty()) {
+                     sort_pins(set, size);
+                     sizes[e] = Index(std::unique(set, set + size) - set);
+                   } else {
+                     sizes[e] = sort_valued_pins(set, set_values.data() + start(e), size);
+                   }
+                   expect(size == 0 || set[sizes[e] - 1] < std::uint32_t(nodes), kBadPin);
+                 });
+               }
+             });
   const auto set_of = [&](const Keyed& r) {
     return std::span(&sets[start(r.item)], sizes[r.item]);
   };

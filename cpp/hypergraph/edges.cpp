@@ -46,11 +46,12 @@ Edges select_edges(const Context& context, const Edges& edges, std::span<const I
   expect(std::ssize(place) == edges.nodes, "each node needs one place");
   Index nodes = 0;
   for (Index p : place) expect(p < 0 || p == nodes++, "places must count up from 0");
-  const Offset grain = edges.grain();
+  const Grain grain = edges.grain();
   return assemble_edges(
       context, nodes, chunk_count(edges.count, grain),
       [&](Offset part, auto add) {
-        for (Offset e = part * grain; e < std::min(edges.count, (part + 1) * grain); ++e) {
+        for (Offset e = grain.begin(part, edges.count), end = grain.begin(part + 1, edges.count);
+             e < end; ++e) {
           if (!links(edges, e) || place[edges[e][0]] < 0) continue;
           const Slot slot = add(edges.size(e), edges.weight(e));
           if (Index* out = slot.pins) {

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "runtime/buffer.hpp"
+#include "runtime/sums.hpp"
 
 namespace hyperpart {
 
@@ -27,7 +27,11 @@ struct Edges {
   double weight(Offset e) const { return weights.empty() ? 1 : weights[e]; }
   double value(Offset pin) const { return values.empty() ? 1 : values[pin]; }
   bool plain() const { return weights.empty() && values.empty(); }
-  Offset grain() const { return grain_for(count, pins.size()); }
+  // For loops over the edges that cost `steps` for each pin.
+  Grain grain(double steps = 1) const {
+    return order || !count ? grain_for(count, steps * pins.size())
+                           : Grain::of_work(count, offsets.data(), steps);
+  }
 
   // The edges from `first` on, sharing these arrays. All or none, where sizes are equal.
   Edges from(Offset first) const {
@@ -50,34 +54,10 @@ void for_edges(const Edges& edges, Offset begin, Offset end, const Body& body) {
   for (Offset e = begin; e < end; ++e) body(e, edges.start(e), edges.size(e));
 }
 
-// A table of `length` sums, to which add(table, begin, end) contributes a range of items that in
-// all cost `work`. It is kept in as many parts as that work allows, and those are added in a fixed
-// order.
-template <class Add>
-Buffer<double> sum_in_parts(const Context& context, Offset items, Offset work, Offset length,
-                            const Add& add) {
-  const Offset parts = std::clamp<Offset>(work / (8 * length + kGrain / 4), 1, 64);
-  const Offset stride = length + 8, step = 16 * grain_for(items, work);
-  const auto sums = Buffer<double>::filled(context, parts * stride, 0);
-  vector_for(context, items, chunk_count(items, parts) + 1, [&](Chunk c) {
-    for (Offset begin = c.begin; begin < c.end; begin += step) {
-      context.check();
-      add(&sums[c.index * stride], begin, std::min(c.end, begin + step));
-    }
-  });
-  const auto table = Buffer<double>::filled(context, length, 0);
-  parallel_for(context, length, kGrain, [&](Chunk c) {
-    for (Offset part = 0; part < parts; ++part) {
-      for (Offset i = c.begin; i < c.end; ++i) table[i] += sums[part * stride + i];
-    }
-  });
-  return table;
-}
-
 template <class Add>
 Buffer<double> sum_over_edges(const Context& context, const Edges& edges, Offset length,
                               const Add& add) {
-  return sum_in_parts(context, edges.count, edges.pins.size(), length, add);
+  return sum_in_parts(context, edges.count, edges.pins.size(), length, add, edges.offsets.data());
 }
 
 // Where a new edge's pins and values go. Both are null while measuring.

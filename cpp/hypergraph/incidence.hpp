@@ -19,7 +19,8 @@ Buffer<Offset> gather_by_node(const Context& context, const Edges& edges, const 
       context, edges.count, edges.pins.size(), (n >> shift) + 1,
       [&emit, shift](Offset begin, Offset end, auto sink) {
         emit(begin, end, [=](const Record& record) { sink(record.node >> shift, record); });
-      });
+      },
+      edges.offsets.data());
   // starts[node + 1] counts the node's entries, then walks from its list's start to its end.
   const auto starts = Buffer<Offset>::filled(context, n + 1, 0);
   const auto bucket_starts = chunk_starts(context, buckets.count(), 1, [&](Chunk c) {

@@ -19,7 +19,7 @@ void append_weight(std::string& out, double weight) {
 void write_rows(const Context& context, const Edges& edges, const Names& names, char separator,
                 WeightPlace place, const std::function<void(std::string_view)>& sink) {
   expect(names.size() == edges.nodes, "each node needs one name");
-  const Offset grain = edges.grain();
+  const Offset grain = edges.grain().size;
   std::vector<std::string> pieces(kRound);
   for (Offset first = 0; first < edges.count; first += kRound * grain) {
     const Offset count = std::min(kRound * grain, edges.count - first);

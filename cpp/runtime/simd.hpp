@@ -6,6 +6,7 @@
 namespace hyperpart {
 
 constexpr int kLanes = 8;
+constexpr float kLog2E = 1.44269504f;
 using Lanes [[gnu::vector_size(4 * kLanes)]] = float;
 using IntLanes [[gnu::vector_size(4 * kLanes)]] = std::int32_t;
 using BitLanes [[gnu::vector_size(4 * kLanes)]] = std::uint32_t;
@@ -43,16 +44,16 @@ inline Lanes exp2(Lanes x) {
   return power * (1 + t * (1 + t * (1.f / 2 + t * (1.f / 6 + t * (1.f / 24 + t * (1.f / 120))))));
 }
 
-// For positive x, within 1e-5, by the series of atanh.
+// For positive x, within 1e-6, by a polynomial fitted to atanh.
 inline Lanes log2(Lanes x) {
   const IntLanes exponent = IntLanes(BitLanes(x) - 0x3f3504f3) >> 23;  // leaves √½ ≤ mantissa < √2
   const Lanes mantissa = Lanes(BitLanes(x) - (BitLanes(exponent) << 23));
   const Lanes s = (mantissa - 1) / (mantissa + 1), square = s * s;
   return __builtin_convertvector(exponent, Lanes) +
-         s * (2.8853901f + square * (0.9617967f + square * 0.5770780f));
+         s * (2.8853901f + square * (0.9616650f + square * 0.5929788f));
 }
 
-inline Lanes exp(Lanes x) { return exp2(x * 1.44269504f); }
+inline Lanes exp(Lanes x) { return exp2(x * kLog2E); }
 inline Lanes log(Lanes x) { return log2(x) * 0.69314718f; }
 
 }  // namespace hyperpart

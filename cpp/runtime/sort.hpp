@@ -28,12 +28,13 @@ struct Buckets {
   }
 };
 
-// Here the sink takes (bucket, record). `work` is about the number of records.
+// Here the sink takes (bucket, record). `work` is about the number of records, and `starts` is as
+// in a Grain.
 template <class Record, class Emit>
 Buckets<Record> distribute(const Context& context, Offset items, Offset work, Offset buckets,
-                           const Emit& emit) {
+                           const Emit& emit, const Offset* starts = nullptr) {
   const Offset wanted = std::clamp<Offset>(work / kGrain, 1, 8 * context.threads() + (work >> 22));
-  const Offset grain = std::max<Offset>(1, chunk_count(items, wanted));
+  const Grain grain(std::max<Offset>(1, chunk_count(items, wanted)), starts);
   const Offset chunks = chunk_count(items, grain), stride = buckets + 16;  // no shared cache line
   const auto cursors = Buffer<Offset>::filled(context, chunks * stride, 0);
   vector_for(context, items, grain, [&](Chunk c) {
@@ -126,12 +127,15 @@ void sort_bucket(const Context& context, Record* records, Record* scratch, Offse
 // finish(bucket, records) while each sorted bucket is still in the cache.
 template <class Record, class Emit, class Finish>
 Buckets<Record> sort_records(const Context& context, Offset items, Offset work, int low, int high,
-                             const Emit& emit, const Finish& finish) {
+                             const Emit& emit, const Finish& finish,
+                             const Offset* starts = nullptr) {
   const int bits = std::max(1, bucket_bits(work, high - low)), shift = std::max(low, high - bits);
   const auto buckets = distribute<Record>(
-      context, items, work, Offset(1) << bits, [&emit, shift](Offset begin, Offset end, auto sink) {
+      context, items, work, Offset(1) << bits,
+      [&emit, shift](Offset begin, Offset end, auto sink) {
         emit(begin, end, [=](const Record& record) { sink(key_of(record) >> shift, record); });
-      });
+      },
+      starts);
   std::vector<Buffer<Record>> scratch(context.threads());
   parallel_for(context, buckets.count(), work < kGrain ? buckets.count() : 1, [&](Chunk c) {
     for (Offset b = c.begin; b < c.end; ++b) {

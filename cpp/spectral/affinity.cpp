@@ -75,6 +75,7 @@ void list_links(const Context& context, const Edges& groups, Affinity<Real>& aff
       }
     });
   };
+  if (!groups.order) affinity.pairs = Buffer<Index>::filled(context, groups.nodes, 0);
   affinity.starts = gather_by_node<Record>(
       context, groups, emit, [](const Link& link) { return 1 + (link.second != kNone); },
       [&](Offset total) { allocate(context, affinity, total, kWeighted); },
@@ -82,6 +83,8 @@ void list_links(const Context& context, const Edges& groups, Affinity<Real>& aff
         const Offset last = at + (link.second != kNone);
         affinity.columns[last] = link.second;
         affinity.columns[at] = link.first;
+        if (!groups.order)
+          affinity.pairs[link.node] += (last == at) & (Offset(link.first) < groups.nodes);
         if constexpr (kWeighted) affinity.entries[at] = affinity.entries[last] = link.weight;
       });
   if (first_large == groups.count) return;

@@ -19,13 +19,14 @@ struct Affinity {
   Buffer<Offset> starts;
   Buffer<std::uint32_t> columns;  // padded at the end, for prefetching
   Buffer<Real> entries;           // empty means 1
+  Buffer<Index> pairs;            // where sizes differ, a row's pairs come first; how many it has
   Edges large;
   Buffer<Real> own;  // what a node reads of itself through its large groups
 
   static constexpr Offset kLookAhead = 64;
 
   Real entry(Offset at) const { return entries.empty() ? 1 : entries[at]; }
-  Offset grain() const { return grain_for(nodes, starts[nodes]); }
+  Grain grain(double steps = 1) const { return Grain::of_work(nodes, starts.data(), steps); }
 
   // Multiplies the vectors that one Row holds, and calls take(chunk, node, row of the product).
   // A Stored converts to and from a Row. `sums` needs one for each large group.

@@ -101,9 +101,11 @@ def test_structureless_input_has_one_cluster_to_a_component(n, order, p):
         hp.PlantedModel([30, 20, 10], 4, 0.5, 0.1),
     ],
 )
-def test_unequal_blocks_are_counted(model):
-    H, truth = model.sample(0)
-    result = hp.partition(H)
+@pytest.mark.parametrize("k", [3, None])
+@pytest.mark.parametrize("seed", range(3))
+def test_unequal_blocks_are_found(model, k, seed):
+    H, truth = model.sample(seed)
+    result = hp.partition(H, k)
     assert result.k == 3
     assert ari(truth, result.labels) > 0.98
 

@@ -72,7 +72,7 @@ def conditionals(problem, labels):
         for i, value in zip(nodes, x, strict=True):
             r, fresh = x @ own[nodes] - value * own[i], posterior
             if is_small and len(nodes) == 3:  # α given the other two pins
-                fresh = fresh * (1 + PULLS * ((r == 2) @ (1 / without[i]))) / (1 + PULLS)
+                fresh = fresh * (1 + PULLS * ((r == 2) @ (1 / shares))) / (1 + PULLS)
             fresh = fresh / (1 + PULLS * x.sum() * (1 - 1 / len(nodes)))
             logs[i] += weight * value * np.log1p(fresh @ PULLS / fresh.sum() * r / without[i])
     possible = problem.component_of(labels) == problem.components[:, None]
@@ -86,9 +86,9 @@ def test_the_gain_is_the_log_likelihood_ratio_under_the_best_prior(kind, k, inst
     problem, labels = varied(kind, k)
     shares, prior = shares_and_prior(problem, labels)
     expected = gain(problem, labels, shares, prior)
-    assert urn.cluster_gains(problem, problem.observed, labels).sum() == pytest.approx(
-        expected, rel=2e-3
-    )
+    assert (
+        urn.score(problem, labels, problem.observed).gain / problem.observed.worth
+    ).sum() == pytest.approx(expected, rel=2e-3)
     assert expected > gain(problem, labels, shares, np.full_like(prior, 1 / 8))
 
 
@@ -97,11 +97,11 @@ def test_the_gain_is_the_log_likelihood_ratio_under_the_best_prior(kind, k, inst
 def test_conditionals_and_moves_follow_their_equation(kind, k, instruction_set):
     problem, labels = varied(kind, k)
     q, nodes = conditionals(problem, labels), np.arange(len(labels))
-    likeliest, own = urn.conditionals(problem, labels)
+    likeliest, own = urn.conditionals(problem, labels, listed=True)
     np.testing.assert_allclose(own, q[nodes, labels], atol=5e-3)
     if labels.max() >= 8:  # a cluster that no neighbour is in is never listed
         assert np.mean(q[nodes, likeliest[:, 0]] > q.max(axis=1) - 5e-3) > 0.98
-    refined = urn.refine(problem, labels, 30)
+    refined = urn.refine(problem, labels, 30)[0]
     assert urn.score(problem, refined).evidence > urn.score(problem, labels).evidence
     assert np.mean(conditionals(problem, refined).argmax(axis=1) == refined) > 0.95
 
@@ -110,13 +110,42 @@ def test_the_cost_states_the_labels_by_their_shares():
     problem, labels = varied("triples", 5)
     shares = shares_and_prior(problem, labels)[0]
     expected = -np.log(shares[labels]).sum() + 4 * (np.log(len(labels)) - 1)
-    assert urn.score(problem, labels, [problem.observed]).cost == pytest.approx([expected])
+    assert urn.score(problem, labels, problem.observed).cost == pytest.approx([expected])
+
+
+@pytest.mark.parametrize("kind", ["triples", "mixed", "weighted", "two components"])
+def test_the_cut_is_that_of_the_clique_expansion(kind):
+    problem, labels = varied(kind, 5)
+    expected = sum(
+        weight * (labels[nodes] != labels[nodes, None]).sum() / (len(nodes) - 1)
+        for nodes, _, weight in members(problem)
+    )
+    assert urn.score(problem, labels, problem.observed).cut.sum() == pytest.approx(expected, 1e-5)
+
+
+@pytest.mark.parametrize("size", [13, 40, 150])
+def test_the_gain_of_large_edges_is_the_sum_of_their_terms(size, instruction_set):
+    rng, labels = np.random.default_rng(0), np.arange(600, dtype=np.int32) % 3
+    odds = np.where(labels == rng.integers(0, 3, (9000 // size, 1)), 5 / 1400, 1 / 1400)
+    problem = problem_of(hp.Hypergraph([rng.choice(600, size, False, p) for p in odds]))
+    expected = gain(problem, labels, *shares_and_prior(problem, labels))
+    assert urn.score(
+        problem, labels, problem.observed
+    ).gain / problem.observed.worth == pytest.approx([expected], rel=1e-4)
+
+
+def test_more_clusters_than_a_row_holds_follow_the_same_equation(instruction_set):
+    edges, truth = blocks(300, 6, order=4, degree=6, within=0.6)
+    problem = problem_of(hp.Hypergraph(edges))
+    labels = np.unique(truth[np.unique(edges)], return_inverse=True)[1].astype(np.int32)
+    expected = conditionals(problem, labels)[np.arange(len(labels)), labels]
+    np.testing.assert_allclose(urn.conditionals(problem, labels)[1], expected, atol=5e-3)
 
 
 def test_an_edge_with_more_clusters_than_it_lists_changes_no_label():
     edges, truth = blocks(400, 8, degree=15, within=1)
     problem = problem_of(hp.Hypergraph([*edges.tolist(), range(3200)]))
-    np.testing.assert_array_equal(urn.refine(problem, truth.astype(np.int32)), truth)
+    np.testing.assert_array_equal(urn.refine(problem, truth.astype(np.int32))[0], truth)
 
 
 def test_the_tables_gain_is_that_of_the_combinations():

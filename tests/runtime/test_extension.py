@@ -93,9 +93,9 @@ def test_kernels_survive_any_arguments(rows, data):
         lambda: walk.filter(
             context, number, points[:0], count, draw(floats), draw(floats), min(k, 9), 0
         ),
-        lambda: (urn().prior(context, labels, k), urn().gains(context, labels, k)),
+        lambda: (urn().prior(context, labels, k), urn().scores(context, labels, k)),
         lambda: urn().refine(context, walk, number, labels, k, 3, 0),
-        lambda: urn().conditionals(context, walk, number, labels, k),
+        lambda: urn().conditionals(context, walk, number, labels, k, True),
         lambda: graph().move_nodes(context, labels, number, draw(floats), count, 3, 0),
         lambda: (
             graph()

@@ -17,41 +17,37 @@ SURE = 0.99  # confidence beyond which more work has almost nothing to gain
 # much more, they have followed the degrees instead.
 _GAIN_KEPT = 0.85
 _ASKED = 3  # nats of prior for having clusters, where the caller asks for them
-_RIVAL_FIT = 0.9  # below which beliefs from another start have only failed
+CLOSE = 0.95  # of the best answer's merit, above which another seed might choose a rival
+_CAUTION = 3  # the power of the share of its sure nodes that a cluster keeps
+_UNSEEN = 0.1  # nodes that another start would move, for each that the rivals do
+_WEAK = 2  # strength; on planted blocks above it, beliefs mend under 0.5% of the labels
 
 
 def polished(
-    problem: Problem, level: Level, origin: str, rivals: list[Array], caution: int = 1
+    problem: Problem, level: Level, origin: str, rivals: list[Array], start: Array | None = None
 ) -> Clusters:
     """Give supported labels their confidence, by belief propagation where its model fits better.
 
-    A model is sure of a node given the clusters, so `rivals` from other starts test the clusters.
-    The share of its sure nodes that a cluster keeps is raised to the power `caution`.
+    Beliefs are tried from `start`, or from labels that are weak.
+    The urn is sure of a node given the clusters, so `rivals` from other starts test the clusters.
     """
-    labels, score, data = level.labels, level.score, problem.observed
-    confidence = urn.conditionals(problem, labels)[1]
-    best = Clusters(labels, origin, confidence, count(labels), score, score.evidence)
-    if confidence.mean() < SURE:
-        to_beat = (
-            score if data in problem.bounded else urn.score(problem, labels, [data])
-        ).evidence
-        found = beliefs.propagate_homes(problem, data, labels, to_beat)
-        if found.fit > to_beat:
-            other = believed(problem, found, origin, score.evidence + found.evidence - to_beat)
-            if other.score and other.score.gain.sum() > _GAIN_KEPT * score.gain.sum():
-                least = _RIVAL_FIT * found.fit
-                settled = (beliefs.propagate_homes(problem, data, x, least) for x in rivals[:2])
-                best, rivals = other, [x.labels for x in settled if x.fit > least]
-    return replace(best, confidence=_agreed(best.labels, best.confidence, rivals, caution))
-
-
-def believed(problem: Problem, found: beliefs.Posterior, origin: str, evidence: float) -> Clusters:
-    """Return the likeliest clusters under these beliefs, with no node in one of its own."""
-    labels = found.labels
-    if np.bincount(labels).min() == 1:
-        labels = urn.refine(problem, labels, sweeps=0)
-    origin, score = f"{origin}, belief propagation", urn.score(problem, labels)
-    return Clusters(labels, origin, found.confidence, count(labels), score, evidence)
+    (labels, score), data = level, problem.observed
+    evidence, confidence = score.evidence, urn.conditionals(problem, labels)[1]
+    start = labels if start is None and score.strength < _WEAK else start
+    if start is not None and np.mean(confidence * (labels == start)) < SURE:
+        to_beat, gain = urn.score(problem, labels, data).evidence, score.gain.sum()
+        found = beliefs.propagate_homes(problem, data, start, to_beat)
+        if (
+            found.fit > to_beat
+            and (believed := levels.refined(problem, found.labels, 0)).score.gain.sum()
+            > _GAIN_KEPT * gain
+        ):
+            (labels, score), confidence = believed, found.confidence
+            rivals = [x for x in rivals if urn.score(problem, x).gain.sum() > CLOSE * gain]
+            origin, evidence = f"{origin}, belief propagation", evidence + found.evidence - to_beat
+    return Clusters(
+        labels, origin, _agreed(labels, confidence, rivals), count(labels), score, evidence
+    )
 
 
 def unsupported(problem: Problem, level: Level, origin: str) -> Clusters:
@@ -76,24 +72,21 @@ def _probability(log_odds: Array) -> Array:
     return (1 + np.tanh(log_odds / 2)) / 2
 
 
-def _agreed(labels: Array, confidence: Array, rivals: list[Array], caution: int) -> Array:
+def _agreed(labels: Array, confidence: Array, rivals: list[Array]) -> Array:
     """Lower the confidence of nodes, and of whole clusters, that the rivals place elsewhere."""
     if not rivals:
         return confidence
     kept = np.mean([_keeps(labels, rival) for rival in rivals], axis=0)
     sure = confidence > SURE  # nodes that the model doubts say nothing against their cluster
     stability = (np.bincount(labels, kept * sure) + 1) / (np.bincount(labels, sure) + 1)
-    return np.minimum(confidence, (1 + np.minimum(kept, stability[labels] ** caution)) / 2)
+    agreed = np.minimum(confidence, (1 + np.minimum(kept, stability[labels] ** _CAUTION)) / 2)
+    return agreed * (1 - _UNSEEN * ((1 - kept) @ sure) / (sure.sum() + 1))
 
 
 def _keeps(labels: Array, rival: Array) -> Array:
     """Whether a node's two clusters are each the other's largest overlap."""
-    width = np.int64(rival.max() + 1)
-    cells, cell_of, sizes = np.unique(
-        labels * width + rival, return_inverse=True, return_counts=True
-    )
-    order = np.argsort(-sizes, kind="stable")
-    wins = np.zeros(len(cells), int)
-    for side in np.divmod(cells, width):
-        wins[order[np.unique(side[order], return_index=True)[1]]] += 1
-    return wins[cell_of] == 2
+    cells, sizes = np.unique(labels.astype(np.int64) << 32 | rival, return_counts=True)
+    own, other = np.divmod(cells[np.argsort(sizes, kind="stable")], 1 << 32)
+    there, back = np.empty(count(labels), int), np.empty(count(rival), int)
+    there[own], back[other] = other, own  # the last to be written is the largest
+    return (there[labels] == rival) & (back[rival] == labels)

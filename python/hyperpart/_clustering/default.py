@@ -62,9 +62,7 @@ def solve_default(
     if best.alike:
         linked = _core.has_neighbour_in_cluster(context, edges, best.labels.astype(np.int32))
         confidence = np.where(linked, confidence, np.minimum(confidence, 1 / count(best.labels)))
-    strength = None
-    if best.score is not None and best.score.cost.any():
-        strength = float(best.score.gain.sum() / best.score.cost.sum())
+    strength = best.score.strength if best.score and best.score.cost.any() else None
     spectrum = best.spectrum if len(sizes) == 1 else None
     return Solution(
         best.labels,

@@ -85,7 +85,7 @@ def unlike(starts: Starts, k: int | None) -> Clusters | None:
 
 def _as_clusters(starts: Starts, found: Posterior, score: urn.Score, kind: str) -> Clusters:
     is_alike = kind == CLIQUE
-    is_sound = score.gain.sum() > _LEAST_STRENGTH[is_alike] * score.cost.sum()
+    is_sound = score.strength > _LEAST_STRENGTH[is_alike]
     return Clusters(
         found.labels,
         f"{kind}, belief propagation" + ("" if is_alike else ", unlike nodes"),

@@ -1,11 +1,10 @@
 """Finding k: climb once from many small clusters, and score every rung on the way."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from hyperpart import _core
 from hyperpart._clustering.multilevel import after_merges, merge_order, singletons
 from hyperpart._clustering.starts import Starts
 from hyperpart._hypergraph.labels import count, without_gaps
@@ -14,11 +13,10 @@ from hyperpart._model.problem import Problem
 from hyperpart._model.urn import Score
 from hyperpart._runtime.arguments import Array
 
+SWEEPS = 8  # at most, of the last refinement
 _FINEST = 64  # clusters at least on the first rung
 _STEP = 3  # times fewer clusters on each rung than on the last
-
-_SHARP = 2  # strength of a level's splits, where any finer split gains nothing
-_NEAR = 1.05  # times the prominent level's cost; a level so near has only its weakest groups more
+_SHARP = 2  # times stronger the splits of a sharp level are than any finer one
 _DAMPING = 0.4  # on labelled sets, 0.33 to 0.5 did about equally well, and 1 much worse
 
 Merit = Callable[[Score], Array]
@@ -39,8 +37,7 @@ def prominence(score: Score) -> Array:
     return with_evidence**_DAMPING - score.entropy**_DAMPING
 
 
-@dataclass(frozen=True)
-class Level:
+class Level(NamedTuple):
     """Labels and their score. Each component has its own number of clusters."""
 
     labels: Array
@@ -52,9 +49,14 @@ def scored(problem: Problem, labels: Array) -> Level:
     return Level(labels, urn.score(problem, labels))
 
 
+def refined(problem: Problem, labels: Array, sweeps: int = 2) -> Level:
+    """Return their level after refinement."""
+    return scored(problem, urn.refine(problem, labels, sweeps)[0])
+
+
 def whole(problem: Problem) -> Level:
     """Return the level with one cluster for each component."""
-    return Level(problem.components, Score(*np.zeros((3, len(problem.sizes)))))
+    return Level(problem.components, Score(*np.zeros((5, len(problem.sizes)))))
 
 
 def counts(problem: Problem, labels: Array) -> Array:
@@ -80,50 +82,48 @@ def best_of(problem: Problem, levels: list[Level], merit: Merit) -> Level:
     return select(problem, levels, np.argmax([merit(level.score) for level in levels], axis=0))
 
 
-class MergeTree:
-    """The order in which a labelling's clusters merge, to be cut anywhere in each component."""
-
-    def __init__(
-        self, problem: Problem, graph: _core.Graph, labels: Array, fewest: int = 1
-    ) -> None:
-        self._labels, self.leaves = labels, counts(problem, labels)
-        self._merges = merge_order(problem, graph, labels, "balanced", fewest)
-        self._component = component = problem.component_of(labels)[self._merges[:, 0]]
-        order = np.argsort(component, kind="stable")
-        earlier = np.arange(len(order)) - np.searchsorted(component[order], component[order])
-        self._left = self.leaves[component] - 1 - earlier[np.argsort(order)]
-
-    def cut(self, k: Array) -> Array:
-        """Return labels with k[c] clusters in component c."""
-        merges = self._merges[self._left >= k[self._component]]
-        return after_merges(merges, count(self._labels))[self._labels]
+def merge_tree(starts: Starts, labels: Array, fewest: Array) -> Callable[[Array], Array]:
+    """Return a function that merges the clusters until component c has k[c] ≥ fewest[c]."""
+    problem = starts.problem
+    merges = merge_order(
+        problem, starts.graph, labels, "balanced", int(fewest[0]) if len(fewest) == 1 else 1
+    )[0]
+    component = problem.component_of(labels)[merges[:, 0]]
+    order = np.argsort(component, kind="stable")
+    earlier = np.arange(len(order)) - np.searchsorted(component[order], component[order])
+    left = counts(problem, labels)[component] - 1 - earlier[np.argsort(order)]
+    return lambda k: after_merges(merges[left >= k[component]], count(labels))[labels]
 
 
-def climb(starts: Starts) -> Iterator[Array]:
-    """Yield ever coarser labellings, down to two clusters in each component."""
+def climb(starts: Starts) -> list[Level]:
+    """Return ever coarser levels, until each component's is less prominent than an earlier one."""
     problem, graph = starts.problem, starts.graph
     labels = graph.move_nodes(problem.context, singletons(graph.size), 1, 1, 1, 4, problem.seed)
     if count(labels) < (finest := min(_FINEST, graph.size // 3)):
         labels = starts.contracted(finest)
+    rungs = []
     while True:
-        labels = urn.refine(problem, labels, urn.FEW_SWEEPS)
-        yield labels
-        if (k := counts(problem, labels)).max() <= 2:
-            return
+        rungs.append(refined(problem, labels))
+        merits, k = (
+            np.array([prominence(x.score) for x in rungs]),
+            counts(problem, rungs[-1].labels),
+        )
+        if ((merits.max(axis=0) > np.maximum(merits[-1], 0)) | (k <= 2)).all():
+            return rungs
         wanted = np.maximum(np.ceil(k / _STEP), 2)
-        labels = MergeTree(problem, graph, labels, int(wanted[0]) if len(k) == 1 else 1).cut(wanted)
+        labels = merge_tree(starts, rungs[-1].labels, wanted)(wanted)
 
 
-def best_cut(problem: Problem, graph: _core.Graph, level: Level, low: Array, merit: Merit) -> Level:
+def best_cut(starts: Starts, level: Level, low: Array, merit: Merit) -> Level:
     """Search the cuts of a level's merge tree that keep `low` clusters, by golden section."""
-    tree = MergeTree(problem, graph, level.labels, int(low[0]) if len(low) == 1 else 1)
-    best, k = level, tree.leaves
+    problem, cut = starts.problem, merge_tree(starts, level.labels, low)
+    best, k = level, counts(problem, level.labels)
     low, high = low - 1, k + 1  # the best lies strictly between
     while (high - low > 2).any():
         below = k - low > high - k
         reach = np.maximum(np.round(0.38 * np.where(below, k - low, high - k)), 1).astype(int)
         trial = np.where(high - low > 2, np.where(below, k - reach, k + reach), k)
-        found = scored(problem, tree.cut(trial))
+        found = scored(problem, cut(trial))
         better = merit(found.score) > merit(best.score)
         best = select(problem, [best, found], better.astype(int))
         k, bound = np.where(better, trial, k), np.where(better, k, trial)
@@ -131,55 +131,34 @@ def best_cut(problem: Problem, graph: _core.Graph, level: Level, low: Array, mer
     return best
 
 
-def natural(starts: Starts) -> tuple[Level, Merit, list[Level], Array]:
-    """Return the best level, its merit, the rungs, and each component's evidence for a split."""
-    problem, graph = starts.problem, starts.graph
-    rungs: list[Level] = []
-    for labels in climb(starts):
-        rungs.append(scored(problem, labels))
-        merits = np.array([prominence(rung.score) for rung in rungs])
-        if ((merits.max(axis=0) > 0) & (merits.argmax(axis=0) < len(rungs) - 1)).all():
-            break
-
-    def best_by(merit: Merit) -> Level:
-        at = np.argmax([merit(rung.score) for rung in rungs], axis=0)
-        finer, best, coarser = (
-            select(problem, rungs, np.clip(at + step, 0, len(rungs) - 1)) for step in (-1, 0, 1)
-        )
-        between = coarsened(problem, graph, finer, merit, counts(problem, coarser.labels))
-        return best_of(problem, [between, best], merit)
-
-    found, is_sharp = best_by(prominence), np.zeros(len(problem.sizes), bool)
-    odds = [np.where(x.score.cost > 0, evidence(x.score), -np.inf) for x in (*rungs, found)]
-    if (found.score.gain > _SHARP * found.score.cost).any():
-        # Groups with no parts of their own are a level, however much stronger a coarser one is.
-        finest = best_by(evidence)
-        others = np.array([x.score for x in (*rungs, found)])
-        gain, cost, _ = (np.array(finest.score) - others).swapaxes(0, 1)
-        is_sharp = (gain >= np.maximum(_SHARP * cost, 0)).all(axis=0)
-        tried = np.maximum(counts(problem, rungs[0].labels), _FINEST)
-        is_sharp &= 2 * counts(problem, finest.labels) <= tried
-        is_sharp |= finest.score.cost < _NEAR * found.score.cost
-        found = select(problem, [found, finest], is_sharp.astype(int))
-
-    def merit(score: Score) -> Array:
-        return np.where(is_sharp, evidence(score), prominence(score))
-
-    return best_of(problem, [whole(problem), found], merit), merit, rungs, np.max(odds, axis=0)
+def most_prominent(starts: Starts, rungs: list[Level]) -> Level:
+    """Search between the rungs on either side of the best."""
+    problem, at = starts.problem, np.argmax([prominence(x.score) for x in rungs], axis=0)
+    finer, best, coarser = (
+        select(problem, rungs, np.clip(at + step, 0, len(rungs) - 1)) for step in (-1, 0, 1)
+    )
+    between = best_cut(starts, finer, counts(problem, coarser.labels), prominence)
+    return best_of(problem, [refined(problem, between.labels), best], prominence)
 
 
-def coarsened(
-    problem: Problem, graph: _core.Graph, level: Level, merit: Merit, low: Array | int = 1
-) -> Level:
-    """Merge a level to its best cut with at least `low` clusters, and refine that."""
-    cut = best_cut(problem, graph, level, low + np.zeros_like(problem.sizes), merit)
-    return best_of(problem, [scored(problem, urn.refine(problem, cut.labels)), cut], merit)
+def sharp(starts: Starts, rungs: list[Level], k: int) -> Array:
+    """Look below k clusters for groups that have no parts but are plainly apart, or return one.
+
+    One α cannot describe two levels at once, so here each split is judged within its parent.
+    """
+    labels = next((x for x in rungs[::-1] if count(x.labels) > 8 * k), rungs[0]).labels
+    merges, strengths = merge_order(starts.problem, starts.graph, labels, "average")
+    weak = int(np.argmax(np.r_[strengths, np.inf] > 1))
+    # Refinement may itself have undone every split that was chance.
+    is_last = weak or 2 * count(rungs[0].labels) <= min(_FINEST, len(labels) // 3)
+    is_apart = (strengths[weak:] > _SHARP * strengths[:weak].max(initial=0.75)).all()
+    return after_merges(merges[:weak] if is_last and is_apart else merges, count(labels))[labels]
 
 
-def supported(problem: Problem, graph: _core.Graph, level: Level) -> Level:
-    """Return the clusters that remain when those without evidence are merged."""
-    k = counts(problem, level.labels)
-    best = best_cut(problem, graph, level, np.maximum(k - 1, 1), evidence)
+def supported(starts: Starts, level: Level) -> int:
+    """Count the clusters that remain when those without evidence are merged."""
+    problem, k = starts.problem, counts(starts.problem, level.labels)
+    best = best_cut(starts, level, np.maximum(k - 1, 1), evidence)
     if best is not level or (evidence(level.score) < 0).any():
-        best = best_cut(problem, graph, best, np.ones_like(k), evidence)
-    return best_of(problem, [whole(problem), best], evidence)
+        best = best_cut(starts, best, np.ones_like(k), evidence)
+    return count(best_of(problem, [whole(problem), best], evidence).labels)

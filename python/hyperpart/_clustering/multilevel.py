@@ -61,7 +61,9 @@ def multilevel(
             break
         levels.append((graph, labels))
         graph = graph.contract(context, labels, count(labels))
-    labels = after_merges(graph.merge_order(context, "smallest", 0, cap, 1 + halves, k), graph.size)
+    labels = after_merges(
+        graph.merge_order(context, "smallest", 0, cap, 1 + halves, k)[0], graph.size
+    )
     for finer, parent in [(graph, each), *reversed(levels)]:
         labels = finer.move_nodes(context, labels[parent], resolution, cap, k, _ROUNDS_UP, seed)
     return labels
@@ -69,8 +71,8 @@ def multilevel(
 
 def merge_order(
     problem: Problem, graph: _core.Graph, labels: Array, linkage: str, fewest: int = 1
-) -> Array:
-    """Return rows of (cluster, the cluster that it joins), until `fewest` remain.
+) -> tuple[Array, Array]:
+    """Return rows of (cluster, the cluster that it joins) until `fewest` remain, and strengths.
 
     "average" and "smallest" look at the links alone. "evidence" merges the pair that loses least
     gain less cost, as far as pairs of pins show it. The noisier the edges, the less of the gain
@@ -82,24 +84,15 @@ def merge_order(
     if linkage == "balanced":
         inside, volume = clusters.inside_and_volumes().sum(axis=1)
         linkage, cost = "evidence", cost * inside / volume
-    return clusters.merge_order(problem.context, linkage, cost, 1, 1, fewest)
+    merges, strengths = clusters.merge_order(problem.context, linkage, cost, 1, 1, fewest)
+    return merges, strengths * problem.observed.main_worth
 
 
 def merged(problem: Problem, graph: _core.Graph, labels: Array, k: int, linkage: str) -> Array:
     """Merge clusters until no more than k remain."""
     if count(labels) <= k:
         return labels
-    return after_merges(merge_order(problem, graph, labels, linkage, k), count(labels))[labels]
-
-
-def relative_cut(problem: Problem, graph: _core.Graph, labels: Array, groups: Array) -> Array:
-    """Return each group's links between clusters, and as many as chance would give.
-
-    `groups` names each cluster's group.
-    """
-    inside, volumes = graph.contract(problem.context, labels, len(groups)).inside_and_volumes()
-    by_chance = volumes * (1 - volumes / np.bincount(groups, volumes)[groups])
-    return np.array([np.bincount(groups, volumes - inside), np.bincount(groups, by_chance)]) + 1e-20
+    return after_merges(merge_order(problem, graph, labels, linkage, k)[0], count(labels))[labels]
 
 
 def split(problem: Problem, labels: Array, k: int) -> Array:
@@ -109,11 +102,15 @@ def split(problem: Problem, labels: Array, k: int) -> Array:
         halves = multilevel(problem, graph, 1, halves=True)
         parent = np.zeros(count(halves), np.intp)
         parent[halves] = labels
-        cut, by_chance = relative_cut(problem, graph, halves, parent)
+        inside, volumes = graph.contract(problem.context, halves, len(parent)).inside_and_volumes()
+        by_chance = np.bincount(
+            parent, volumes * (1 - volumes / np.bincount(parent, volumes)[parent])
+        )
+        cut = (np.bincount(parent, volumes - inside) + 1e-20) / (by_chance + 1e-20)
         divisible = np.bincount(parent) > 1
         into_groups = divisible & (np.bincount(parent, np.bincount(halves) == 1) == 0)
         eligible = np.flatnonzero(into_groups if into_groups.any() else divisible)
-        order = eligible[np.argsort((cut / by_chance)[eligible], kind="stable")]
+        order = eligible[np.argsort(cut[eligible], kind="stable")]
         chosen = np.isin(labels, order[: min(k - now, (len(order) + 1) // 2)])
         labels = without_gaps(np.where(chosen, now + halves, labels))
     return labels

@@ -29,7 +29,8 @@ _PURITY = 0.95  # ρ at the start; EM lowers it much faster than it raises it
 _POOLING = 20  # pins; a cluster with fewer takes its share of copies from the others
 _SETTLED = 1e-3  # mean change of a node's beliefs in a sweep
 _MAX_SWEEPS = 150  # at 1.5 times the detection threshold, about 35 are needed
-_SEARCH_WORK, _POLISH_WORK = 2e8, 3e6  # pins × sweeps; supported labels settle in about ten
+_SEARCH_WORK = 2e8  # pins × sweeps
+_POLISH_SWEEPS = 6
 _FEWEST_SWEEPS = 12
 _CHOICES, _RELABELLED = 4, 0.1  # of each node's eight at most, until no more than this share moves
 
@@ -134,8 +135,8 @@ def propagate(
     )
     cost = table.parameter_cost(model.parameters, data.volumes.sum())
     fit = -math.inf
-    work = _SEARCH_WORK if to_beat is None else _POLISH_WORK
-    sweeps = int(np.clip(work / data.edges.pins.size, _FEWEST_SWEEPS, _MAX_SWEEPS))
+    sweeps = int(np.clip(_SEARCH_WORK / data.edges.pins.size, _FEWEST_SWEEPS, _MAX_SWEEPS))
+    sweeps = sweeps if to_beat is None else _POLISH_SWEEPS
     for sweep in range(sweeps):
         # Each cluster gains one average node, so that none is impossible.
         priors = _shares(sizes + 1, component)
@@ -169,10 +170,10 @@ def propagate_homes(
         if (k := count(labels)) <= LANES:
             return propagate(problem, data, Homes, labels, None, to_beat)
         found = propagate(
-            problem, data, Homes, labels, urn.conditionals(problem, labels)[0], to_beat
+            problem, data, Homes, labels, urn.conditionals(problem, labels, True)[0], to_beat
         )
         is_settled = count(found.labels) < k or np.mean(found.labels != labels) < _RELABELLED
-        if is_settled or found.fit < (to_beat or -math.inf):
+        if is_settled or to_beat is not None:
             break
         labels = found.labels
     return found

@@ -103,7 +103,7 @@ def score(problem: Problem, labels: Array) -> Score:
     k, best = count(labels), max(gain(problem, data, labels) for data in problem.bounded)
     uneven = _entropy(np.bincount(labels, problem.observed.degrees)) / _entropy(np.bincount(labels))
     cost = np.array([len(labels) * math.log(k) * max(1, uneven)])
-    return Score(np.array([best]), cost, cost)
+    return Score(np.array([best]), cost, cost, 0 * cost, 0 * cost)
 
 
 def _entropy(amounts: Array) -> float:

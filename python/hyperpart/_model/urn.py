@@ -22,72 +22,60 @@ A node costs just what an edge of a tree can gain, so a tree has no evidence.
 
 from typing import NamedTuple
 
-import numpy as np
-
 from hyperpart import _core
-from hyperpart._hypergraph.labels import count, without_gaps
+from hyperpart._hypergraph.labels import count
 from hyperpart._model.problem import Observations, Problem
 from hyperpart._runtime.arguments import Array
 
-FEW_SWEEPS = 3  # for labels that will be merged
-
 
 class Score(NamedTuple):
-    """For each component, in nats."""
+    """For each component. All are 0 for one that is not divided."""
 
-    gain: Array  # what the labels save in stating the edges
+    gain: Array  # the nats that the labels save in stating the edges
     cost: Array  # of stating the labels
     entropy: Array  # of the clusters' shares of the volume, times the number of nodes
+    cut: Array  # the volume of the clique expansion's links between clusters
+    cut_by_chance: Array
 
     @property
     def evidence(self) -> float:
         """A lower bound on the log odds of these clusters against one for each component."""
         return float(self.gain.sum() - self.cost.sum())
 
-
-def score(problem: Problem, labels: Array, readings: list[Observations] | None = None) -> Score:
-    """Score labels under the reading of the weights that gives them most evidence."""
-    component, sizes = problem.component_of(labels), np.bincount(labels)
-    extra = np.bincount(component) - 1
-    scores = []
-    for data in readings or problem.bounded:
-        gain = data.worth * np.bincount(component, cluster_gains(problem, data, labels))
-        shares = np.minimum(np.bincount(labels, data.degrees) / data.volumes[component], 1)
-        members = np.bincount(component, -sizes * np.log(shares))
-        entropy = problem.sizes * np.bincount(component, -shares * np.log(shares))
-        cost = members + extra * (np.log(problem.sizes) - 1)
-        scores.append(Score(*np.where(extra, [np.maximum(gain, 0), cost, entropy], 0)))
-    return max(scores, key=lambda found: found.evidence)
+    @property
+    def strength(self) -> float:
+        """Above 1, the clusters cannot be chance."""
+        return float(self.gain.sum() / (self.cost.sum() or 1))
 
 
-def cluster_gains(problem: Problem, data: Observations, labels: Array) -> Array:
-    """Return each cluster's part of the gain."""
-    return data.urn.gains(problem.context, labels, count(labels))
+def score(problem: Problem, labels: Array, data: Observations | None = None) -> Score:
+    """Score labels, by default under the reading of the weights that gives them most evidence."""
+    if data is None:
+        return max((score(problem, labels, x) for x in problem.bounded), key=lambda x: x.evidence)
+    gain, *others = data.urn.scores(problem.context, labels, count(labels)).T
+    return Score(data.worth * gain, *others)
 
 
-def refine(problem: Problem, labels: Array, sweeps: int = 10) -> Array:
-    """Move each node to its likeliest cluster. Clusters that lose all their nodes are dropped.
+def refine(
+    problem: Problem, labels: Array, sweeps: int = 2, links: _core.Walk | None = None
+) -> tuple[Array, Array]:
+    """Move each node to its likeliest cluster, and return the labels and their last q.
 
     With the node left out of r, s and size, and 1 / p[e] the edge's α averaged over its posterior,
 
         log q[a] = log size[a] + Σ over its edges of weight × value × log(1 + p[e] r[e, a] / s[a]).
+
+    Two sweeps do for labels that will be merged or compared.
+    Clusters that lose all their nodes are dropped. Merged `links` give a cautious q sooner.
     """
-    return refined(problem, problem.links, labels, sweeps)[0]
-
-
-def refined(
-    problem: Problem, links: _core.Walk, labels: Array, sweeps: int = 10
-) -> tuple[Array, Array]:
-    """Return what `refine` does and each label's q. Merged `links` give a cautious q sooner."""
     problem.context.stage("refining")
-    data, k = problem.observed, count(labels)
-    labels, q = data.urn.refine(
-        problem.context, links, data.main_worth, labels, k, sweeps, problem.seed
+    data, links = problem.observed, links or problem.links
+    return data.urn.refine(
+        problem.context, links, data.main_worth, labels, count(labels), sweeps, problem.seed
     )
-    return without_gaps(labels), q
 
 
-def conditionals(problem: Problem, labels: Array) -> tuple[Array, Array]:
-    """Return each node's eight likeliest clusters, with k for none, and the q of its own."""
+def conditionals(problem: Problem, labels: Array, listed: bool = False) -> tuple[Array, Array]:
+    """Return each node's eight likeliest clusters if `listed`, with k for none, and its own q."""
     data, k = problem.observed, count(labels)
-    return data.urn.conditionals(problem.context, problem.links, data.main_worth, labels, k)
+    return data.urn.conditionals(problem.context, problem.links, data.main_worth, labels, k, listed)

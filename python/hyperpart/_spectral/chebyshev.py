@@ -57,6 +57,11 @@ class Spectrum:
         """Count the eigenvalues that a gap parts from those of random edges."""
         parted = (self.values[:-1] > self.bulk / 2) & (self.values[1:] < _BULK * self.bulk)
         gaps = np.where(parted, np.minimum(self.gaps, _CLEAR_GAP), 0)
+        # A vector in the bulk has a large residual, although its value is nearly right.
+        is_above = self.values[:-1] > np.maximum(
+            self.bulk, (_SLIGHT_GAP + _CLEAR_GAP) / 2 * self.values[1:]
+        )
+        gaps[is_above & (gaps > _SLIGHT_GAP)] = _CLEAR_GAP
         if gaps.max(initial=0) < _SLIGHT_GAP:
             return 1
         return len(gaps) + 1 - int(gaps[::-1].argmax())  # the last clear gap, or else the widest
