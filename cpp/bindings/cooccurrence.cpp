@@ -40,6 +40,13 @@ void bind_cooccurrence(py::module_& module) {
   module.def("compress", [](const Context& context, const Array<double>& dense, Offset n) {
     return to_arrays(without_gil([&] { return compress(context, span_of(dense), n); }));
   });
+  module.def("cooccurrence_by_counts", [](const Context& context, const Edges& edges, double scale,
+                                          const Array<double>& diagonal) {
+    return to_array(without_gil([&] {
+                      return cooccurrence_by_counts(context, edges, scale, span_of(diagonal));
+                    }),
+                    {edges.nodes, edges.nodes});
+  });
   module.def("cooccurrence_by_bits", [](const Context& context, const Edges& edges, double scale) {
     return to_array(without_gil([&] { return cooccurrence_by_bits(context, edges, scale); }),
                     {edges.nodes, edges.nodes});

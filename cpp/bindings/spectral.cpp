@@ -29,15 +29,24 @@ void bind_spectral(py::module_& module) {
       }))
       .def_property_readonly("merged", [](const Walk& walk) { return walk.links.merged; })
       .def_property_readonly("degrees",
-                             [](const Walk& walk) { return to_frozen_array(walk.degrees); })
+                             [](const Walk& walk) { return to_frozen_array(walk.degrees); });
+
+  py::class_<Block>(module, "Block")
+      .def(py::init([](const Context& context, const Walk& walk, float tau, Offset width,
+                       std::uint64_t seed) {
+        return without_gil([&] { return Block(context, walk, tau, width, seed); });
+      }))
+      .def_property_readonly("vectors",
+                             [](const Block& block) {
+                               return to_array(block.vectors,
+                                               {block.walk.links.nodes, block.width});
+                             })
       .def("filter",
-           [](const Walk& walk, const Context& context, float tau, const Array<float>& start,
-              Offset width, float low, float high, int steps, std::uint64_t seed) {
-             const Block block = without_gil([&] {
-               return filter(context, walk, tau, span_of(start), width, low, high, steps, seed);
-             });
-             return py::make_tuple(to_array(block.vectors, {walk.links.nodes, width}),
-                                   to_array(block.gram, {2 * width, 2 * width}));
+           [](Block& block, const Context& context, float low, float high, int steps, int sign) {
+             const auto pairs =
+                 without_gil([&] { return block.filter(context, low, high, steps, sign); });
+             return py::make_tuple(Array<double>(pairs.values.size(), pairs.values.data()),
+                                   Array<double>(pairs.values.size(), pairs.residuals.data()));
            });
 
   module.def(

@@ -24,18 +24,26 @@ inline Buffer<bool> has_neighbour_in_cluster(const Context& context, const Edges
   expect_labels(labels, edges.nodes, edges.nodes);
   const auto found = Buffer<bool>::filled(context, edges.nodes, false);
   PerThread<Tally<Index>> tallies(context, edges.nodes);
+  std::atomic<Offset> missing = edges.nodes;
   const auto known = [&](Index i) { return __atomic_load_n(&found[i], __ATOMIC_RELAXED); };
   parallel_for(context, edges.count, edges.grain(), [&](Chunk c) {
+    if (!missing) return;
     Tally<Index>& tally = tallies[c];
-    for (Offset e = c.begin; e < c.end; ++e) {
-      if (std::ranges::all_of(edges[e], known)) continue;
-      tally.reserve(edges.size(e));
+    Offset added = 0;
+    for_edges(edges, c.begin, c.end, [&](Offset e, Offset first, auto size) {
+      const Index* edge = &edges.pins[first];
+      bool all_known = true;
+      for (Offset j = 0; j < size; ++j) all_known &= known(edge[j]);
+      if (all_known || !edges.weight(e)) return;
+      tally.reserve(size);
       for (Index i : edges[e]) ++tally[labels[i]];
       for (Index i : edges[e]) {
-        if (tally[labels[i]] > 1) __atomic_store_n(&found[i], true, __ATOMIC_RELAXED);
+        if ((tally[labels[i]] > 1) & !known(i))
+          added += !__atomic_exchange_n(&found[i], true, __ATOMIC_RELAXED);
       }
       tally.drain([](Index, Index) {});
-    }
+    });
+    missing -= added;
   });
   return found;
 }

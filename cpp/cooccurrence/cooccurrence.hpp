@@ -6,6 +6,16 @@
 
 namespace hyperpart {
 
+// Calls take(j, key) for the face without the edge's j-th pin.
+template <class Size, class Take>
+void packed_faces(const Index* edge, Size size, int bits, const Take& take) {
+  for (int j = 0; j < size; ++j) {
+    std::uint64_t key = 0;
+    for (int i = 0; i < size; ++i) key = i == j ? key : key << bits | edge[i];
+    take(j, key);
+  }
+}
+
 struct Faces {
   Edges shared;     // for each face with two or more completions: those nodes, and their weights
   Offset distinct;  // how many faces there are, shared or not
@@ -22,6 +32,9 @@ Buffer<double> gram_by_pairs(const Context& context, const Edges& groups, double
                              std::span<const double> diagonal);
 Buffer<double> gram_by_panels(const Context& context, const Edges& groups, double scale,
                               std::span<const double> diagonal);
+// For unweighted groups; it is gram_by_pairs where the counts fit the cache.
+Buffer<double> count_pairs(const Context& context, const Edges& groups, double scale,
+                           std::span<const double> diagonal);
 
 struct SparseMatrix {
   Buffer<Offset> offsets;
@@ -34,5 +47,7 @@ SparseMatrix compress(const Context& context, std::span<const double> dense, Off
 
 // `scale` times the count of shared faces, for unweighted edges of one size.
 Buffer<double> cooccurrence_by_bits(const Context& context, const Edges& edges, double scale);
+Buffer<double> cooccurrence_by_counts(const Context& context, const Edges& edges, double scale,
+                                      std::span<const double> diagonal);
 
 }  // namespace hyperpart

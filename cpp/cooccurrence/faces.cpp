@@ -7,16 +7,6 @@
 namespace hyperpart {
 namespace {
 
-// Calls take(j, key) for the face without the edge's j-th pin.
-template <class Size, class Take>
-void packed_faces(const Index* edge, Size size, int bits, const Take& take) {
-  for (int j = 0; j < size; ++j) {
-    std::uint64_t key = 0;
-    for (int i = 0; i < size; ++i) key = i == j ? key : key << bits | edge[i];
-    take(j, key);
-  }
-}
-
 // Makes one group of each run of equal `face_of`, if it is longer than 1.
 template <class Record, class FaceOf, class Add>
 Faces collect(const Context& context, const Edges& edges, const Buckets<Record>& sorted,

@@ -1,5 +1,7 @@
 // Dense sums of v vᵀ over groups. A group of c nodes costs c²/2 scattered additions by pairs, or
-// n²/2 vector multiply-adds by panels.
+// c n / 2 vector multiply-adds by panels.
+#include <numeric>
+
 #include "cooccurrence/cooccurrence.hpp"
 #include "cooccurrence/symmetric_tiles.hpp"
 #include "runtime/sort.hpp"
@@ -61,12 +63,71 @@ void add_pairs(const Context& context, const Edges& groups, double* matrix) {
   });
 }
 
+constexpr Offset kDepth = 96, kStrip = 32, kBand = 256;
+
+// For each node, which of kDepth groups hold it, and with what value.
+struct Panel {
+  void fill(const Edges& groups, Offset first) {
+    const Offset last = std::min(groups.count, first + kDepth);
+    const Offset begin = groups.start(first), end = groups.start(last);
+    starts.assign(groups.nodes + 2, 0), places.resize(end - begin), values.resize(end - begin);
+    for (Offset p = begin; p < end; ++p) ++starts[groups.pins[p] + 2];
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    for (Offset g = first; g < last; ++g) {
+      for (Offset p = groups.start(g), stop = groups.start(g + 1); p < stop; ++p) {
+        const Index at = starts[groups.pins[p] + 1]++;
+        places[at] = std::uint16_t((g - first) * kStrip), values[at] = groups.value(p);
+      }
+    }
+  }
+
+  std::vector<Index> starts;
+  std::vector<std::uint16_t> places;
+  std::vector<double> values;
+};
+
+template <int kWidth>
+void add_tile(std::span<const Panel> panels, Tile tile, double* matrix, Offset n) {
+  typedef double Vector [[gnu::vector_size(8 * kWidth), gnu::may_alias]];
+  constexpr int kVectors = kStrip / kWidth;
+  alignas(64) double dense[kDepth * kStrip], sums[kBand][kStrip];
+  std::fill_n(sums[0], kBand * kStrip, 0);
+  for (const auto& [starts, places, values] : panels) {
+    std::ranges::fill(dense, 0);
+    for (Offset j = tile.left; j < tile.right; ++j) {
+      for (Index at = starts[j]; at < starts[j + 1]; ++at)
+        dense[places[at] + j - tile.left] = values[at];
+    }
+    for (Offset i = tile.top; i < tile.bottom; ++i) {
+      Vector row[kVectors] = {};
+      for (Offset at = starts[i], end = starts[i + 1]; at < end; ++at) {
+        const Vector* group = reinterpret_cast<const Vector*>(dense + places[at]);
+        for (int v = 0; v < kVectors; ++v) row[v] += values[at] * group[v];
+      }
+      for (int v = 0; v < kVectors; ++v) reinterpret_cast<Vector*>(sums[i - tile.top])[v] += row[v];
+    }
+  }
+  for (Offset i = tile.top; i < tile.bottom; ++i) {
+    for (Offset j = tile.left; j < tile.right; ++j)
+      matrix[i * n + j] += sums[i - tile.top][j - tile.left];
+  }
+}
+
+#ifdef __x86_64__
+[[gnu::target("avx512f,fma"), gnu::flatten]] void add_tile_avx512(std::span<const Panel> panels,
+                                                                  Tile tile, double* matrix,
+                                                                  Offset n) {
+  add_tile<8>(panels, tile, matrix, n);
+}
+#endif
+
 }  // namespace
 
 Buffer<double> gram_by_pairs(const Context& context, const Edges& groups, double scale,
                              std::span<const double> diagonal) {
   const Offset n = groups.nodes;
   expect(std::ssize(diagonal) == n, "each node needs a diagonal entry");
+  if (groups.plain() && n <= 1024) return count_pairs(context, groups, scale, diagonal);
   context.require(8.0 * n * n + 8.0 * groups.pins.size(), "the dense matrix W");
   const Buffer<double> matrix(context, n * n);
   (groups.plain() ? add_pairs<Tail> : add_pairs<WeightedTail>)(context, groups, matrix.data());
@@ -74,50 +135,29 @@ Buffer<double> gram_by_pairs(const Context& context, const Edges& groups, double
   return matrix;
 }
 
-// Groups are spread into a dense panel, a few hundred at a time, in strips of 8 nodes.
+// Groups are taken in panels of a few dozen. Each strip of columns spreads its part of a panel into
+// a dense array that fits the first cache, and each row adds up the groups that hold its node.
 Buffer<double> gram_by_panels(const Context& context, const Edges& groups, double scale,
                               std::span<const double> diagonal) {
   const Offset n = groups.nodes;
   expect(std::ssize(diagonal) == n, "each node needs a diagonal entry");
-  expect(groups.weights.empty(), "panels take no weight for a whole group");
-  constexpr Offset kDepth = 256, kStrip = 8;
-  using Quad [[gnu::vector_size(32), gnu::may_alias]] = double;
+  expect(groups.weights.empty() && n < 1 << 24, "panels take no weight for a whole group");
   const Buffer<double> matrix = zero_matrix(context, n);
-  const Offset strips = chunk_count(n, kStrip), strip_size = kDepth * kStrip + 8;
-  const Buffer<double> panel(context, strips * strip_size);
-  for (Offset first = 0; first < groups.count; first += kDepth) {
-    const Offset depth = std::min(kDepth, groups.count - first);
-    parallel_for(context, depth, 32, [&](Chunk c) {
-      for (Offset s = 0; s < strips; ++s) {
-        std::fill_n(&panel[s * strip_size + c.begin * kStrip], (c.end - c.begin) * kStrip, 0);
-      }
-      for (Offset g = c.begin; g < c.end; ++g) {
-        for (Offset p = groups.start(first + g); p < groups.start(first + g + 1); ++p) {
-          const std::uint32_t node = groups.pins[p];
-          panel[node / kStrip * strip_size + g * kStrip + node % kStrip] = groups.value(p);
-        }
-      }
-    });
-    for_upper_tiles(context, n, 64, [&](Tile tile) {
-      for (Offset j = tile.left; j < tile.right; j += kStrip) {
-        for (Offset i = tile.top; i < std::min(tile.bottom, j + kStrip); i += 4) {
-          const double* rows = &panel[i / kStrip * strip_size + i % kStrip];
-          const Quad* columns = reinterpret_cast<const Quad*>(&panel[j / kStrip * strip_size]);
-          Quad sums[4][2] = {};
-          for (Offset g = 0; g < depth; ++g) {
-            for (int r = 0; r < 4; ++r) {
-              sums[r][0] += rows[g * kStrip + r] * columns[2 * g];
-              sums[r][1] += rows[g * kStrip + r] * columns[2 * g + 1];
-            }
-          }
-          double block[4][kStrip];
-          std::memcpy(block, sums, sizeof block);
-          for (Offset r = 0; r < std::min<Offset>(4, n - i); ++r) {
-            for (Offset s = 0; s < std::min(kStrip, n - j); ++s)
-              matrix[(i + r) * n + j + s] += block[r][s];
-          }
-        }
-      }
+  std::vector<Panel> panels(64);
+  for (Offset first = 0; first < groups.count; first += kDepth * std::ssize(panels)) {
+    panels.resize(std::min(std::ssize(panels), chunk_count(groups.count - first, kDepth)));
+    parallel_for(context, panels.size(), 1,
+                 [&](Chunk c) { panels[c.index].fill(groups, first + kDepth * c.index); });
+    const Offset strips = chunk_count(n, kStrip), bands = chunk_count(n, kBand);
+    parallel_for(context, strips * bands, 1, [&](Chunk c) {
+      const Offset left = (strips - 1 - c.index % strips) * kStrip, top = c.index / strips * kBand;
+      const Offset right = std::min(n, left + kStrip);
+      const Tile tile{top, std::min(right, top + kBand), left, right};
+      if (top >= right) return;
+#ifdef __x86_64__
+      if (active_isa() == Isa::avx512) return add_tile_avx512(panels, tile, matrix.data(), n);
+#endif
+      vector_for(context, 1, 1, [&](Chunk) { add_tile<4>(panels, tile, matrix.data(), n); });
     });
   }
   mirror(context, matrix.data(), n, scale, diagonal);

@@ -1,8 +1,7 @@
 // Canonical form by one radix sort. Where a whole edge fits a key, only keys move.
 #include <cmath>
-#include <optional>
 
-#include "hypergraph/edges.hpp"
+#include "hypergraph/rows.hpp"
 #include "runtime/sort.hpp"
 
 namespace hyperpart {
@@ -10,67 +9,39 @@ namespace {
 
 constexpr const char* kBadPin = "a pin lies outside the nodes";
 
-// Short edges go through a network without branches: shuffled pins defeat prediction.
-template <class Size>
-void sort_pins(std::uint32_t* pins, Size size) {
-  if (size > 16) return std::is_sorted(pins, pins + size) ? void() : std::sort(pins, pins + size);
-  for (int i = 1; i < size; ++i) {
-    std::uint32_t moving = pins[i];
-    for (int j = i; j > 0; --j) {
-      const std::uint32_t other = pins[j - 1], lower = other < moving ? other : moving;
-      pins[j] = other ^ moving ^ lower;  // a max beside the min would compile to a branch
-      moving = lower;
-    }
-    pins[0] = moving;
-  }
-}
-
 // Nothing if some edge repeats a node, and so has another size.
 template <class Key>
-std::optional<Edges> packed_edges(const Context& context, Index nodes, std::span<const Index> pins,
-                                  int order, int bits) {
-  const Offset count = pins.size() / order;
+std::optional<Edges> packed_edges(const Context& context, const Rows& rows, int bits) {
+  const Offset count = rows.count();
+  const int order = rows.order;
   std::atomic<bool> irregular = false;
   const auto emit = [&, bits](Offset begin, Offset end, auto sink) {
-    with_small_size(order, [&](auto size) {
-      constexpr int kBatch = 256;  // keys are made apart from the sink, so that this vectorises
-      Key keys[kBatch];
-      for (Offset first = begin; first < end; first += kBatch) {
-        const Index* rows = pins.data() + first * size;
-        const int batch = int(std::min<Offset>(kBatch, end - first));
-        std::uint32_t bad = 0;
-        for (int e = 0; e < batch; ++e) {
-          std::uint32_t row[sizeof(size) == 1 ? 4 : 64];
-          for (int j = 0; j < size; ++j) row[j] = rows[e * size + j];
-          sort_pins(row, size);
-          bad |= row[size - 1] >= std::uint32_t(nodes);
-          Key key = row[0];
-          for (int j = 1; j < size; ++j) bad |= row[j] == row[j - 1], key = key << bits | row[j];
-          keys[e] = key;
-        }
-        if (bad) return void(irregular = true);
-        for (int e = 0; e < batch; ++e) sink(keys[e]);
-      }
-    });
+    const auto extend = [bits](Key key, int, std::uint32_t pin) { return key << bits | pin; };
+    if (!rows.for_keys<Key>(begin, end, extend, [&](Offset, auto keys) {
+          for (Key key : keys) sink(key);
+        }))
+      irregular = true;
   };
   const auto sorted =
       sort_records<Key>(context, count, count, 0, order * bits, emit, [](Offset, auto) {});
   if (irregular) return std::nullopt;
   const Key* keys = sorted.records.data();
   const std::uint64_t mask = (std::uint64_t(1) << bits) - 1;
-  return assemble_edges(context, nodes, chunk_count(count, kGrain), [=](Offset part, auto add) {
-    with_small_size(order, [&](auto size) {
-      Offset i = part * kGrain;
-      const Offset end = std::min(count, i + kGrain);
-      while (i > 0 && i < end && keys[i] == keys[i - 1]) ++i;
-      for (Offset next; i < end; i = next) {
-        for (next = i + 1; next < count && keys[next] == keys[i];) ++next;
-        if (Index* out = add(size, double(next - i)).pins) {
-          for (int j = 0; j < size; ++j) out[j] = Index(keys[i] >> (size - 1 - j) * bits & mask);
-        }
-      }
-    });
-  });
+  return assemble_edges(context, rows.nodes, chunk_count(count, kGrain),
+                        [=](Offset part, auto add) {
+                          with_small_size(order, [&](auto size) {
+                            Offset i = part * kGrain;
+                            const Offset end = std::min(count, i + kGrain);
+                            while (i > 0 && i < end && keys[i] == keys[i - 1]) ++i;
+                            for (Offset next; i < end; i = next) {
+                              for (next = i + 1; next < count && keys[next] == keys[i];) ++next;
+                              if (Index* out = add(size, double(next - i)).pins) {
+                                for (int j = 0; j < size; ++j)
+                                  out[j] = Index(keys[i] >> (size - 1 - j) * bits & mask);
+                              }
+                            }
+                          });
+                        });
 }
 
 // Sorts one edge's pins with their values, adds up a repeated pin's, and returns how many are left.
@@ -220,10 +191,12 @@ Edges canonical_edges(const Context& context, Index nodes, std::span<const Index
          "weights must be finite and not negative");
   expect(values.empty() || values.size() == pins.size(), "each pin needs one value");
   const int bits = std::max(1, bits_for(nodes));
-  if (order && weights.empty() && values.empty() && order <= 64 / bits) {
+  if (order && values.empty() && order <= 64 / bits) {
+    const Rows rows{nodes, pins, int(order)};
+    if (auto edges = dense_edges(context, rows, weights)) return *edges;
     const auto packed =
         order * bits <= 32 ? packed_edges<std::uint32_t> : packed_edges<std::uint64_t>;
-    if (auto edges = packed(context, nodes, pins, int(order), bits)) return *edges;
+    if (auto edges = weights.empty() ? packed(context, rows, bits) : std::nullopt) return *edges;
   }
   return general_edges(context, nodes, pins, order, offsets, weights, values, bits);
 }

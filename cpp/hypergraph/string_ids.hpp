@@ -5,6 +5,7 @@
 
 #include "hypergraph/edges.hpp"
 #include "runtime/random.hpp"
+#include "runtime/sort.hpp"
 
 namespace hyperpart {
 
@@ -34,25 +35,21 @@ class NameIndex {
   Names finish(const Buffer<Index>& ids) {
     flush();
     const Offset count = names_.size();
-    Buffer<Slot> order(context_, count);
-    for (Index i = 0; i < count; ++i) {
-      order[i] = {0, i};
-      for (std::size_t j = 0; j < 8; ++j) {
-        order[i].key = order[i].key << 8 | (j < names_[i].size() ? std::uint8_t(names_[i][j]) : 0);
-      }
-    }
-    Offset steps = 0;
-    std::sort(order.begin(), order.end(), [&](const Slot& a, const Slot& b) {
-      if (++steps % kGrain == 0) context_.check();
-      return a.key != b.key ? a.key < b.key : names_[a.name] < names_[b.name];
+    const Buffer<Keyed> order = in_order();
+    Names sorted{std::string(names_.letters.size(), 0), std::vector<Offset>(count + 1)};
+    const Buffer<Index> rank(context_, count);
+    const auto starts = chunk_starts(context_, count, kGrain, [&](Chunk c) {
+      Offset letters = 0;
+      for (Offset i = c.begin; i < c.end; ++i) letters += names_[order[i].item].size();
+      return letters;
     });
-    Names sorted;
-    Buffer<Index> rank(context_, count);
-    for (Index i = 0; i < count; ++i) {
-      if (i % kGrain == 0) context_.check();
-      rank[order[i].name] = i;
-      sorted.starts.push_back(std::ssize(sorted.letters += names_[order[i].name]));
-    }
+    parallel_for(context_, count, kGrain, [&](Chunk c) {
+      for (Offset i = c.begin, at = starts[c.index]; i < c.end; ++i) {
+        rank[order[i].item] = Index(i);
+        sorted.starts[i + 1] = at +=
+            names_[order[i].item].copy(&sorted.letters[at], std::string::npos);
+      }
+    });
     parallel_for(context_, ids.size(), kGrain, [&](Chunk c) {
       for (Offset i = c.begin; i < c.end; ++i) ids[i] = rank[ids[i]];
     });
@@ -65,6 +62,34 @@ class NameIndex {
     std::uint64_t key;
     Index name;  // negative in a free slot
   };
+
+  // A radix sort by the eight bytes after the prefix that all names share, and then by comparison.
+  Buffer<Keyed> in_order() const {
+    std::string_view prefix = names_.size() ? names_[0] : "";
+    for (Offset i = 1; i < names_.size() && !prefix.empty(); ++i)
+      prefix = {prefix.begin(), std::ranges::mismatch(prefix, names_[i]).in1};
+    const auto emit = [&](Offset begin, Offset end, auto sink) {
+      for (Offset i = begin; i < end; ++i) {
+        std::uint64_t key = 0;
+        for (std::size_t j = prefix.size(); j < prefix.size() + 8; ++j)
+          key = key << 8 | (j < names_[i].size() ? std::uint8_t(names_[i][j]) : 0);
+        sink(Keyed{key, i});
+      }
+    };
+    const auto settle_ties = [&](Offset, std::span<Keyed> bucket) {
+      Offset comparisons = 0;
+      for (auto first = bucket.begin(), last = first; first != bucket.end(); first = last) {
+        while (last != bucket.end() && last->key == first->key) ++last;
+        std::sort(first, last, [&](const Keyed& a, const Keyed& b) {
+          if (++comparisons % kGrain == 0) context_.check();
+          return names_[a.item] < names_[b.item];
+        });
+      }
+    };
+    return sort_records<Keyed>(context_, names_.size(), 16 * names_.size(), 0, 64, emit,
+                               settle_ties)
+        .records;
+  }
 
   // A name of up to seven bytes is its own key, and needs no comparison.
   static std::uint64_t key_of(std::string_view name) {

@@ -12,6 +12,33 @@
 
 namespace hyperpart {
 
+constexpr std::size_t kHugePage = 2 << 20;
+#ifdef __SANITIZE_ADDRESS__
+constexpr bool kSanitized = true;
+#else
+constexpr bool kSanitized = false;
+#endif
+
+inline std::shared_ptr<void> allocate(std::size_t bytes) {
+  void* memory;
+  std::shared_ptr<void> owner;
+  // Large arrays come straight from the system, since malloc would keep them after their use.
+  if (std::size_t room = bytes + kHugePage; bytes >= 4 * kHugePage && !kSanitized) {
+    memory = mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+    if (memory == MAP_FAILED) throw std::bad_alloc();
+    owner.reset(memory, [room](void* start) { munmap(start, room); });
+    std::align(kHugePage, bytes, memory, room);
+  } else {
+    if (posix_memalign(&memory, bytes < kHugePage ? 64 : kHugePage, bytes)) throw std::bad_alloc();
+    owner.reset(memory, std::free);
+  }
+#ifdef MADV_HUGEPAGE
+  // Huge pages make first touches and random access several times cheaper.
+  if (bytes >= kHugePage) madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
+  return {owner, memory};
+}
+
 template <class T>
 class Buffer {
  public:
@@ -21,14 +48,7 @@ class Buffer {
     expect(size >= 0, "an array cannot have a negative size");
     context.require(double(size) * sizeof(T), what);
 
-    const std::size_t bytes = std::max<std::size_t>(size * sizeof(T), 1);
-    void* memory;
-    if (posix_memalign(&memory, bytes < kHugePage ? 64 : kHugePage, bytes)) throw std::bad_alloc();
-    data_.reset(static_cast<T*>(memory), std::free);
-#ifdef MADV_HUGEPAGE
-    // Huge pages make first touches and random access several times cheaper.
-    if (bytes >= kHugePage) madvise(memory, bytes, MADV_HUGEPAGE);
-#endif
+    data_ = std::static_pointer_cast<T>(allocate(std::max<std::size_t>(size * sizeof(T), 1)));
   }
 
   static Buffer filled(const Context& context, Offset size, T value,
@@ -69,7 +89,6 @@ class Buffer {
   void shrink(Offset size) { size_ = std::min(size, size_); }
 
  private:
-  static constexpr std::size_t kHugePage = 2 << 20;
   std::shared_ptr<T> data_;
   Offset size_ = 0;
 };

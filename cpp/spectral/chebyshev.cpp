@@ -15,6 +15,7 @@ using HalfLanes [[gnu::vector_size(16)]] = float;
 struct alignas(64) TwoLanes {
   Lanes low, high;
   TwoLanes operator*(float x) const { return {low * x, high * x}; }
+  TwoLanes operator+(const TwoLanes& other) const { return {low + other.low, high + other.high}; }
   void operator+=(const TwoLanes& other) { low += other.low, high += other.high; }
 };
 
@@ -67,25 +68,28 @@ class Filter {
     for (float degree : walk.degrees) volume_ += degree + tau;
   }
 
-  void run(Block& block, Buffer<float>& image, float low, float high, int steps) {
+  void run(Block& block, float low, float high, int steps, bool has_image) {
     const float centre = (high + low) / 2, radius = (high - low) / 2;
     // Dividing by the polynomial's value at the far end of [-1, 1] keeps the block in range.
     const float far = (1 + std::abs(centre)) / radius;
     for (Offset column = 0; column < stride_; ++column) {
       Row* x = reinterpret_cast<Row*>(block.vectors.data()) + column;
-      Row* y = reinterpret_cast<Row*>(image.data()) + column;
-      Means means = shift(x, Row{});
+      Row* y = reinterpret_cast<Row*>(block.image.data()) + column;
+      Means means = assign(x, [=](Offset at) { return x[at]; });
       float ratio = 0;
       for (int done = 0; done < steps; ++done) {
         const float next = done ? 1 / (2 * far - ratio) : 1 / far;
         const float a = (done ? 2 : 1) * next / radius;
-        means = step(x, means, y, a, -a * centre, -next * ratio);
+        means = done || !has_image
+                    ? step(x, means, y, a, -a * centre, -next * ratio)
+                    : assign(y, [=](Offset at) { return y[at] * a + x[at] * (-a * centre); });
         ratio = next;
         std::swap(x, y);
       }
-      step(x, shift(x, means.stationary * -1.f), y, 1, 0, 0);
+      const Row offset = means.stationary * -1.f;
+      step(x, assign(x, [=](Offset at) { return x[at] + offset; }), y, 1, 0, 0);
     }
-    if (steps % 2) std::swap(block.vectors, image);
+    if (steps % 2) std::swap(block.vectors, block.image);
   }
 
  private:
@@ -96,14 +100,13 @@ class Filter {
 
   Offset nodes() const { return walk_.links.nodes; }
 
-  // x ← x + offset. Returns the means of x.
-  Means shift(Row* x, const Row& offset) {
+  // Sets each row of x, and returns their means.
+  template <class RowAt>
+  Means assign(Row* x, const RowAt& row_at) {
     std::vector<Means> parts(chunk_count(nodes(), kGrain / 8));
     vector_for(context_, nodes(), kGrain / 8, [&](Chunk c) {
-      for (Offset i = c.begin; i < c.end; ++i) {
-        x[i * stride_] += offset;
-        record(parts[c.index], i, x[i * stride_]);
-      }
+      for (Offset i = c.begin; i < c.end; ++i)
+        record(parts[c.index], i, x[i * stride_] = row_at(i * stride_));
     });
     return finish(parts);
   }
@@ -188,6 +191,26 @@ Buffer<double> gram_of(const Context& context, const Walk& walk, float tau, cons
   return gram;
 }
 
+template <class Row>
+void rotate_rows(const Context& context, const Buffer<float>& rows, Offset width,
+                 const std::vector<float>& rotation) {
+  const Offset n = rows.size() / width;
+  const auto turn = Buffer<float>::copy_of(context, rotation);  // aligned for a Row
+  vector_for(context, n, grain_for(n, double(rows.size()) * width / 16), [&](Chunk c) {
+    std::vector<float> old(width);
+    const Offset stride = width * sizeof(float) / sizeof(Row);
+    for (Offset i = c.begin; i < c.end; ++i) {
+      std::copy_n(&rows[i * width], width, old.begin());
+      for (Offset part = 0; part < stride; ++part) {
+        Row sum = {};
+        for (Offset j = 0; j < width; ++j)
+          sum += reinterpret_cast<Row*>(turn.data())[j * stride + part] * old[j];
+        std::memcpy(reinterpret_cast<Row*>(&rows[i * width]) + part, &sum, sizeof sum);
+      }
+    }
+  });
+}
+
 }  // namespace
 
 Walk::Walk(const Context& context, const Edges& groups, bool merge)
@@ -203,35 +226,40 @@ Walk::Walk(const Context& context, const Edges& groups, bool merge)
                         [&](Chunk, Offset i, float sum) { degrees[i] = std::max(sum, 0.f); });
 }
 
-Block filter(const Context& context, const Walk& walk, float tau, std::span<const float> start,
-             Offset width, float low, float high, int steps, std::uint64_t seed) {
+Block::Block(const Context& context, const Walk& walk, float tau, Offset width, std::uint64_t seed)
+    : walk(walk), tau(tau), width(width) {
   expect(width == 4 || width == 8 || (width > 0 && width <= 4096 && width % 16 == 0),
          "no block has that width");
   const Offset size = walk.links.nodes * width;
-  expect(start.empty() || std::ssize(start) == size, "the block needs a row for each node");
-  expect(steps >= 0, "the degree cannot be negative");
   context.require(8.0 * size, "the block of eigenvectors");
-  Block block{start.empty() ? Buffer<float>(context, size) : Buffer<float>::copy_of(context, start),
-              {}};
-  vector_for(context, start.empty() ? size : 0, kGrain, [&](Chunk c) {
+  vectors = Buffer<float>(context, size);
+  vector_for(context, size, kGrain, [&](Chunk c) {
     Random random(seed, c.index);
     for (Offset i = c.begin; i < c.end; ++i)
-      block.vectors[i] = float(std::int32_t(random.next())) * 0x1p-31f;
+      vectors[i] = float(std::int32_t(random.next())) * 0x1p-31f;
   });
-  Buffer<float> image(context, size);
+}
+
+RitzPairs Block::filter(const Context& context, float low, float high, int steps, int sign) {
+  expect(steps >= 0 && walk.links.nodes > 1, "a filter needs a degree and two nodes");
+  const bool has_image = !image.empty();
+  if (!has_image) image = Buffer<float>(context, vectors.size());
   const auto run = [&]<class Row>(std::type_identity<Row>) {
-    const Offset rows = walk.links.nodes + walk.links.large.count;
-    if (rows * sizeof(Row) > kCacheBytes && walk.links.nodes > kGrain) {
-      Filter<Row, Rounded<Row>>(context, walk, tau, width).run(block, image, low, high, steps);
+    const Offset n = walk.links.nodes;
+    if ((n + walk.links.large.count) * sizeof(Row) > kCacheBytes && n > kGrain) {
+      Filter<Row, Rounded<Row>>(context, walk, tau, width).run(*this, low, high, steps, has_image);
     } else {
-      Filter<Row, Row>(context, walk, tau, width).run(block, image, low, high, steps);
+      Filter<Row, Row>(context, walk, tau, width).run(*this, low, high, steps, has_image);
     }
+    const auto gram = gram_of(context, walk, tau, vectors.data(), image.data(), width);
+    const RitzPairs pairs = ritz_pairs(context, gram, width, std::min(width, n - 1), sign);
+    for (const auto& rows : {vectors, image})
+      rotate_rows<Row>(context, rows, width, pairs.rotation);
+    return pairs;
   };
-  if (width == 4) run(std::type_identity<HalfLanes>{});
-  if (width == 8) run(std::type_identity<Lanes>{});
-  if (width >= 16) run(std::type_identity<TwoLanes>{});
-  block.gram = gram_of(context, walk, tau, block.vectors.data(), image.data(), width);
-  return block;
+  if (width == 4) return run(std::type_identity<HalfLanes>{});
+  if (width == 8) return run(std::type_identity<Lanes>{});
+  return run(std::type_identity<TwoLanes>{});
 }
 
 }  // namespace hyperpart

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "spectral/affinity.hpp"
+#include "spectral/rayleigh_ritz.hpp"
 
 namespace hyperpart {
 
@@ -16,14 +17,18 @@ struct Walk {
   Buffer<float> degrees;
 };
 
+// Starts at random. The width is 4, 8 or a multiple of 16.
 struct Block {
-  Buffer<float> vectors;  // nodes × width
-  Buffer<double> gram;    // of [X, PX] in the inner product of the degrees: 2 width × 2 width
-};
+  Block(const Context& context, const Walk& walk, float tau, Offset width, std::uint64_t seed);
 
-// Applies the Chebyshev polynomial of degree `steps` that is small on [low, high], to `start`, or
-// to a random block if that is empty. The width is 4, 8 or a multiple of 16.
-Block filter(const Context& context, const Walk& walk, float tau, std::span<const float> start,
-             Offset width, float low, float high, int steps, std::uint64_t seed);
+  // Applies the Chebyshev polynomial of degree `steps` that is small on [low, high], and turns the
+  // vectors into the Ritz vectors of sign × P.
+  RitzPairs filter(const Context& context, float low, float high, int steps, int sign);
+
+  Walk walk;
+  float tau;
+  Offset width;
+  Buffer<float> vectors, image;  // X, and after any filter PX: nodes × width
+};
 
 }  // namespace hyperpart

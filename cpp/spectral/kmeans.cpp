@@ -188,11 +188,15 @@ Buffer<Index> kmeans(const Context& context, Points points, Points sample, Index
   expect(points.dims >= 1 && points.dims == sample.dims, "the sample must match the points");
   expect(starts >= 1 && starts <= 1000 && passes >= 1, "k-means needs a start and a pass");
   std::vector<Clustering> tries(starts);
-  parallel_for(context, starts, 1, [&](Chunk c) {
-    Centres centres = c.index ? greedy_start(context, sample, k, Random(seed, c.index))
-                              : pivoted_start(context, sample, k);
-    tries[c.index] = lloyd(context, sample, k, std::move(centres), passes);
-  });
+  // With more threads than starts, each start's own loops share them. The answer is the same.
+  parallel_for(context, starts, context.threads() > starts && sample.count > kGrain ? starts : 1,
+               [&](Chunk c) {
+                 for (Offset start = c.begin; start < c.end; ++start) {
+                   Centres centres = start ? greedy_start(context, sample, k, Random(seed, start))
+                                           : pivoted_start(context, sample, k);
+                   tries[start] = lloyd(context, sample, k, std::move(centres), passes);
+                 }
+               });
   const Clustering& best = *std::ranges::min_element(tries, {}, &Clustering::inertia);
   if (points.data == sample.data && points.count == sample.count) return best.labels;
   return lloyd(context, points, k, best.centres, 1).labels;

@@ -74,6 +74,9 @@ def sparse_gram(
     context: Context, faces: Faces, scale: float, diagonal: Array, /
 ) -> tuple[Array, Array, Array]: ...
 def compress(context: Context, dense: Array, n: int, /) -> tuple[Array, Array, Array]: ...
+def cooccurrence_by_counts(
+    context: Context, edges: Edges, scale: float, diagonal: Array, /
+) -> Array: ...
 def cooccurrence_by_bits(context: Context, edges: Edges, scale: float, /) -> Array: ...
 
 class Affinity:
@@ -88,17 +91,15 @@ class Walk:
     def merged(self) -> bool: ...
     @property
     def degrees(self) -> Array: ...
+
+class Block:
+    def __init__(
+        self, context: Context, walk: Walk, tau: float, width: int, seed: int, /
+    ) -> None: ...
+    @property
+    def vectors(self) -> Array: ...
     def filter(
-        self,
-        context: Context,
-        tau: float,
-        start: Array,
-        width: int,
-        low: float,
-        high: float,
-        steps: int,
-        seed: int,
-        /,
+        self, context: Context, low: float, high: float, steps: int, sign: int, /
     ) -> tuple[Array, Array]: ...
 
 def has_neighbour_in_cluster(context: Context, edges: Edges, labels: Array, /) -> Array: ...

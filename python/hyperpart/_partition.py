@@ -57,7 +57,7 @@ def partition(
     hypergraph = as_hypergraph(H, threads)
     if threads is None and hypergraph._edges.pins.size < _WORTH_THREADS:
         threads = 1
-    with execution(threads, progress) as context:
+    with execution(threads, progress, blas=method != "auto") as context:
         components = hypergraph._edges.components(context)
         linked = components >= 0
         n = int(np.count_nonzero(linked))
@@ -68,8 +68,7 @@ def partition(
         if k is not None and k > n:
             raise ValueError(f"k={k} is more than the {n:,} nodes that edges link; lower k")
         if method == "auto" or k is None:
-            edges = linking_edges(hypergraph._valued_edges, context, linked)
-            solution = solve_default(rescaled(edges, context), components[linked], k, seed, context)
+            solution = solve_default(hypergraph._valued_edges, components, k, seed, context)
             k = count(solution.labels)
         if method != "auto":
             edges = linking_edges(hypergraph._edges, context, linked)

@@ -73,7 +73,7 @@ class Partition:
 
     def _clique_eigenspace(self) -> Eigenspace:
         """Find what the default did not need."""
-        with execution() as context:
+        with execution(blas=False) as context:
             edges = linking_edges(self.hypergraph._valued_edges, context, self.labels >= 0)
             problem = Problem(rescaled(edges, context), edges.components(context), 0, context)
             return Starts(problem).eigenspace(self.k)

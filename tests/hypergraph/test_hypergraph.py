@@ -159,3 +159,34 @@ def test_a_tensor_too_small_for_an_edge():
 def test_bad_input_names_the_cause_and_the_place(build, error, message):
     with pytest.raises(error, match=message):
         build()
+
+
+@pytest.mark.parametrize("threads", [1, 16])
+@pytest.mark.parametrize("flaw", [None, "repeated edge", "repeated pin"])
+@pytest.mark.parametrize(
+    ("n", "size", "share"), [(700, 2, 0.1), (130, 3, 0.04), (30, 3, 1), (17, 7, 0.3)]
+)
+def test_dense_edges_come_in_order_with_their_weights(n, size, share, flaw, threads):
+    rng = np.random.default_rng(0)
+    edges = np.array(list(itertools.combinations(range(n), size)))
+    edges = rng.permuted(rng.permutation(edges[rng.random(len(edges)) < share]), axis=1)
+    if flaw:
+        edges[5] = edges[0] if flaw == "repeated edge" else edges[5, 0]
+    for weights in (np.ones(len(edges)), rng.random(len(edges))):
+        expected = {}
+        for edge, weight in zip(edges.tolist(), weights, strict=True):
+            key = tuple(sorted(set(edge)))
+            expected[key] = expected.get(key, 0) + weight
+        H = Hypergraph(edges, weights, range(n), threads=threads)
+        in_order = sorted(expected.items(), key=lambda item: (len(item[0]), item[0]))
+        assert list(zip(H.edges(), H.weights, strict=True)) == in_order
+
+
+@pytest.mark.parametrize("prefix", ["", "https://example.org/item/"])
+def test_many_names_are_sorted(prefix):
+    rng = np.random.default_rng(0)
+    names = [prefix + "é" * (x % 7) + str(x) for x in rng.integers(10**5, size=10**5).tolist()]
+    names[:2] = prefix, prefix + "\0"
+    H = Hypergraph.from_pairs(names, np.arange(len(names)) // 2)
+    assert H.nodes.tolist() == sorted(set(names))
+    assert set(H.edges()) == {tuple(sorted(set(names[i : i + 2]))) for i in range(0, 10**5, 2)}

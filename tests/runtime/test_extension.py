@@ -89,9 +89,10 @@ def test_kernels_survive_any_arguments(rows, data):
         lambda: _core.sparse_gram(context, faces, number, vector),
         lambda: _core.compress(context, vector, count),
         lambda: _core.cooccurrence_by_bits(context, edges, number),
+        lambda: _core.cooccurrence_by_counts(context, edges, number, vector),
         lambda: _core.Affinity(context, edges).product(context, vector),
-        lambda: walk.filter(
-            context, number, points[:0], count, draw(floats), draw(floats), min(k, 9), 0
+        lambda: _core.Block(context, walk, number, count, 0).filter(
+            context, draw(floats), draw(floats), min(k, 9), 1
         ),
         lambda: (urn().prior(context, labels, k), urn().scores(context, labels, k)),
         lambda: urn().refine(context, walk, number, labels, k, 3, 0),

@@ -73,9 +73,9 @@ def test_an_interrupted_call_restores_blas(monkeypatch):
 
     hp.partition([[0, 1]])
     before = blas_threads()
-    monkeypatch.setattr(hp._partition, "solve_default", interrupt)
+    monkeypatch.setattr(hp._partition, "solve_published", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        hp.partition([[0, 1]])
+        hp.partition([[0, 1]], 2, "zhou")
     assert blas_threads() == before
 
 

@@ -27,6 +27,8 @@ def by_kernel(kernel, H, threads):
         return _core.cooccurrence_by_bits(context, edges, 1.0)
     faces = _core.Faces(context, edges, np.empty(0), 3 if kernel == "colliding" else 64)
     diagonal = cooccurrence.diagonal_of(edges, context)
+    if kernel == "counts":
+        return _core.cooccurrence_by_counts(context, edges, 1.0, diagonal)
     if kernel == "sparse":
         return sparse.csr_array(_core.sparse_gram(context, faces, 1.0, diagonal)).toarray()
     if kernel == "operator":
@@ -37,14 +39,16 @@ def by_kernel(kernel, H, threads):
 
 
 @pytest.mark.parametrize("threads", [1, 3])
-@pytest.mark.parametrize("kernel", ["bits", "pairs", "panels", "sparse", "colliding", "operator"])
+@pytest.mark.parametrize(
+    "kernel", ["bits", "counts", "pairs", "panels", "sparse", "colliding", "operator"]
+)
 @pytest.mark.parametrize(("n", "size"), [(70, 2), (41, 3), (19, 4), (11, 5)])
 def test_every_kernel_equals_the_unfolding(n, size, kernel, threads, instruction_set):
     edges = random_subsets(n, size, 0.05 if kernel == "operator" else 0.3)
     H = hp.Hypergraph(edges, nodes=range(n))
     expected = unfolded_cooccurrence(n, edges, ordered=False)
     np.testing.assert_array_equal(by_kernel(kernel, H, threads), expected)
-    if kernel != "bits":
+    if kernel not in ("bits", "counts"):
         weights = np.random.default_rng(1).random(len(edges))
         W = by_kernel(kernel, hp.Hypergraph(edges, weights, range(n)), threads)
         expected = unfolded_cooccurrence(n, edges, weights, ordered=False)
@@ -62,7 +66,7 @@ def test_kernels_agree_across_many_chunks_and_blocks(share, instruction_set):
     unfolding = np.zeros((n, n * n), np.float32)
     unfolding[a, b * n + c] = unfolding[b, a * n + c] = unfolding[c, a * n + b] = 1
     H = hp.Hypergraph(edges[::-1, ::-1])
-    for kernel in ("bits", "pairs", "panels", "sparse") if share < 1 else ("bits",):
+    for kernel in ("bits", "counts", "pairs", "panels", "sparse") if share < 1 else ("bits",):
         np.testing.assert_array_equal(by_kernel(kernel, H, 3), unfolding @ unfolding.T)
 
 
@@ -80,6 +84,21 @@ def test_any_small_hypergraph_equals_the_unfolding(rows, ordered):
     assert W.has_canonical_format
     assert W.nnz == np.count_nonzero(expected)
     np.testing.assert_array_equal(W.toarray(), expected)
+
+
+@pytest.mark.parametrize("threads", [1, 2, 16])
+@pytest.mark.parametrize("kernel", ["counts", "pairs"])
+def test_counts_are_exact_whether_or_not_threads_share_them(kernel, threads):
+    n, rng = 1100, np.random.default_rng(0)
+    H = hp.Hypergraph(np.cumsum(rng.integers(1, [n - 400, 200, 200], (500_000, 3)), axis=1) % n)
+    edges = H._edges.pins.reshape(-1, 3)
+    H = hp.Hypergraph(edges)
+    a, b, c = edges.T
+    faces = np.r_[b * n + c, a * n + c, a * n + b]
+    unfolding = sparse.csr_array((np.ones(len(faces)), (np.r_[a, b, c], faces)))
+    np.testing.assert_array_equal(
+        by_kernel(kernel, H, threads), (unfolding @ unfolding.T).toarray()
+    )
 
 
 @pytest.mark.parametrize("sizes", [[30], [14, 15, 16, 200]])

@@ -80,7 +80,7 @@ def _agreed(labels: Array, confidence: Array, rivals: list[Array]) -> Array:
     sure = confidence > SURE  # nodes that the model doubts say nothing against their cluster
     stability = (np.bincount(labels, kept * sure) + 1) / (np.bincount(labels, sure) + 1)
     agreed = np.minimum(confidence, (1 + np.minimum(kept, stability[labels] ** _CAUTION)) / 2)
-    return agreed * (1 - _UNSEEN * ((1 - kept) @ sure) / (sure.sum() + 1))
+    return agreed * (1 - _UNSEEN * (1 - kept).sum(where=sure) / (sure.sum() + 1))
 
 
 def _keeps(labels: Array, rival: Array) -> Array:

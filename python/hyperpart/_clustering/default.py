@@ -10,7 +10,8 @@ from hyperpart import _core
 from hyperpart._clustering import search
 from hyperpart._clustering.solution import Clusters, Solution
 from hyperpart._clustering.starts import Starts
-from hyperpart._hypergraph.edges import linking_edges
+from hyperpart._hypergraph.edges import linking_edges, rescaled
+from hyperpart._hypergraph.hypergraph import edge_sizes
 from hyperpart._hypergraph.labels import count, spread, without_gaps
 from hyperpart._model.problem import Problem
 from hyperpart._model.urn import Score
@@ -27,18 +28,19 @@ _ALONE, _MOST_ALONE, _ALWAYS_ALONE = 2000, 16, 50_000
 def solve_default(
     edges: _core.Edges, components: Array, k: int | None, seed: int, context: Context
 ) -> Solution:
-    """Cluster edges whose nodes are all linked."""
+    """Cluster the linked nodes: those whose component is not −1."""
+    linked = components >= 0
+    components = components[linked]
     sizes = np.bincount(components)
     if len(sizes) > 1:  # number the components from the largest
         order = np.argsort(-sizes, kind="stable")
-        components, sizes = np.argsort(order)[components], sizes[order]
+        components, sizes = np.argsort(order).astype(np.int32)[components], sizes[order]
 
     def starts(edges: _core.Edges, components: Array) -> Starts:
         return Starts(Problem(edges, without_gaps(components), seed, context))
 
     if k is None:
-        nodes = np.arange(edges.nodes)
-        parts = _apart(edges, components, nodes, context)
+        parts = _apart(edges, spread(components, linked, -1), context)
         best = _joined([(at, search.without_k(starts(x, components[at]))) for at, x in parts])
     else:
         totals = np.cumsum(sizes)
@@ -46,7 +48,9 @@ def solve_default(
         inside = components < main
         found = None
         if main < k:
-            shared = starts(linking_edges(edges, context, inside), components[inside])
+            shared = starts(
+                _part(edges, spread(inside, linked, False), context), components[inside]
+            )
             found = search.with_k(shared, k)
             # Strays get the clusters for which the main components have no evidence. A large one
             # also comes before a cut that no gap in the spectrum marks, as of a cloud in two.
@@ -60,8 +64,9 @@ def solve_default(
 
     confidence = best.confidence
     if best.alike:
-        linked = _core.has_neighbour_in_cluster(context, edges, best.labels.astype(np.int32))
-        confidence = np.where(linked, confidence, np.minimum(confidence, 1 / count(best.labels)))
+        labels = spread(best.labels.astype(np.int32, copy=False), linked, 0)
+        tied = _core.has_neighbour_in_cluster(context, edges, labels)[linked]
+        confidence = np.where(tied, confidence, np.minimum(confidence, 1 / count(best.labels)))
     strength = best.score.strength if best.score and best.score.cost.any() else None
     spectrum = best.spectrum if len(sizes) == 1 else None
     return Solution(
@@ -74,23 +79,30 @@ def solve_default(
     )
 
 
+def _part(edges: _core.Edges, keep: Array, context: Context) -> _core.Edges:
+    return rescaled(linking_edges(edges, context, keep), context)
+
+
 def _apart(
-    edges: _core.Edges, components: Array, nodes: Array, context: Context
+    edges: _core.Edges, components: Array, context: Context
 ) -> Iterator[tuple[Array, _core.Edges]]:
     """Yield the nodes and edges of the largest component, of each large one, and of the rest."""
-    own = components[nodes]
-    present = np.flatnonzero(np.bincount(own))
+    linked = components >= 0
+    present = np.flatnonzero(np.bincount(components[linked]))
     large = present[:0]
     if len(present) > 1:
-        pins = np.bincount(own[edges.pins])[present]
+        firsts = edges.pins[:: edges.order] if edges.order else edges.pins[edges.offsets[:-1]]
+        pins = np.bincount(components[firsts] + 1, edge_sizes(edges))[present + 1]
         least = np.where(present < _MOST_ALONE, _ALONE, _ALWAYS_ALONE)
         large = present[(pins >= least) | (present == 0)]
     if not large.size:
-        yield nodes, edges
+        yield np.arange(np.count_nonzero(linked), dtype=np.int32), _part(edges, linked, context)
         return
-    half = np.isin(own, large[: (len(large) + 1) // 2])
-    for side in (half, ~half):
-        yield from _apart(linking_edges(edges, context, side), components, nodes[side], context)
+    half = np.isin(components, large[: (len(large) + 1) // 2])
+    for side in (half, linked & ~half):
+        nodes = np.flatnonzero(side[linked]).astype(np.int32)
+        for at, part in _apart(linking_edges(edges, context, side), components[side], context):
+            yield nodes[at], part
 
 
 def _joined(parts: list[tuple[Array, Clusters]]) -> Clusters:

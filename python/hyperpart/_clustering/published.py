@@ -12,7 +12,7 @@ from hyperpart._runtime.arguments import Array
 from hyperpart._runtime.execution import Context
 from hyperpart._spectral.chebyshev import Eigenspace
 from hyperpart._spectral.cooccurrence import (
-    bits_are_cheapest,
+    counted,
     dense_gram,
     diagonal_of,
     group_faces,
@@ -39,16 +39,22 @@ def _from_groups(groups: _core.Edges, diagonal: Array | float, context: Context)
 
 
 def _from_array(matrix: Array) -> _Matrix:
-    from scipy.sparse.csgraph import connected_components
-
-    connected = matrix[matrix.diagonal().argmax()].all()
-    components = np.zeros(len(matrix), int) if connected else connected_components(matrix > 0)[1]
+    components, found = np.full(len(matrix), -1), 0
+    while (unseen := np.flatnonzero(components < 0)).size:
+        waiting = [unseen[0]]
+        components[unseen[0]] = found
+        while waiting and unseen.size:
+            unseen = unseen[components[unseen] < 0]
+            reached = unseen[matrix[waiting.pop(), unseen] > 0]
+            components[reached] = found
+            waiting += reached.tolist()
+        found += 1
     return _Matrix(matrix.dot, components)
 
 
 def _hosvd(edges: _core.Edges, context: Context) -> _Matrix:
-    if bits_are_cheapest(edges):
-        return _from_array(_core.cooccurrence_by_bits(context, edges, 1.0))
+    if (matrix := counted(edges, context, 1.0)) is not None:
+        return _from_array(matrix)
     faces, diagonal = group_faces(edges, context), diagonal_of(edges, context)
     reads = 2 * faces.shared.pins.size
     if edges.nodes**2 < reads and pair_count(faces.shared) < _PRODUCTS * reads:

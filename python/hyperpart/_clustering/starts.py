@@ -84,7 +84,9 @@ class Starts:
         """Return for each node the eight clusters whose centres lie nearest, the nearest first."""
         rows = self.spectra[kind].embedding(count(labels))
         centres = np.array([np.bincount(labels, column) for column in rows.T]) / np.bincount(labels)
-        return np.argsort((centres**2).sum(axis=0) / 2 - rows @ centres)[:, :LANES].astype(np.int32)
+        return np.argsort((centres**2).sum(axis=0) / 2 - np.einsum("ij,jk", rows, centres))[
+            :, :LANES
+        ].astype(np.int32)
 
     def contracted(self, k: int, run: int = 0) -> Array:
         """Contract the graph to k clusters. It holds where eigenvectors localise."""

@@ -79,7 +79,7 @@ def read(
 
 def file_context(threads: int | None, progress: bool) -> contextlib.AbstractContextManager[Context]:
     """Like `execution`, but without importing SciPy unless progress is shown."""
-    return execution(threads, True) if progress else contextlib.nullcontext(Context(threads))
+    return execution(threads, progress, blas=False)
 
 
 def load(path: Any, format: str | None, options: Options, context: Context) -> Source:

@@ -29,7 +29,7 @@ class Observations:
         self.volumes = np.bincount(components, self.degrees)
         self.worth = np.ones(len(self.volumes))
         if edges.weights.size and edges.weights.max() > 1:  # mean over mean square
-            self.worth *= min(1, edges.weights.sum() / (edges.weights @ edges.weights))
+            self.worth *= min(1, edges.weights.sum() / np.square(edges.weights).sum())
         if 0 < edges.order < 16 and not edges.values.size:
             drawn = np.arange(edges.order)
             possible = ((np.bincount(components)[:, None] - drawn) / (drawn + 1)).prod(axis=1)
@@ -46,7 +46,11 @@ class Problem:
     """
 
     def __init__(self, edges: _core.Edges, components: Array, seed: int, context: Context) -> None:
-        self.components, self.seed, self.context = components.astype(np.int32), seed, context
+        self.components, self.seed, self.context = (
+            components.astype(np.int32, copy=False),
+            seed,
+            context,
+        )
         self.sizes = np.bincount(components)
         self._given = edges
         self.observed = self._read(_logarithmic(edges.weights), _logarithmic(edges.values))

@@ -89,7 +89,7 @@ def gain(problem: Problem, data: Observations, labels: Array, repeats: bool = Fa
     for table in tables:
         seen, edges = table > 0, table.sum()
         expected = edges * chance_of(volumes / volumes.sum(), table.ndim, 0 if repeats else taken)
-        saved = data.main_worth * table[seen] @ np.log(table[seen] / expected[seen])
+        saved = data.main_worth * (table[seen] * np.log(table[seen] / expected[seen])).sum()
         total += max(0, saved - parameter_cost(math.comb(k + table.ndim - 1, k - 1) - k, edges))
     return total
 
@@ -108,4 +108,4 @@ def score(problem: Problem, labels: Array) -> Score:
 
 def _entropy(amounts: Array) -> float:
     shares = amounts / amounts.sum()
-    return float(-shares @ np.log(shares))
+    return float(-(shares * np.log(shares)).sum())

@@ -83,8 +83,10 @@ _serial_blas = _SerialBlas()
 
 
 @contextlib.contextmanager
-def execution(threads: int | None = None, progress: bool = False) -> Iterator[Context]:
-    """Yield a context for work that also uses BLAS, with a progress line on standard error."""
+def execution(
+    threads: int | None = None, progress: bool = False, blas: bool = True
+) -> Iterator[Context]:
+    """Yield a context, with a progress line on standard error, for work that may use `blas`."""
     with contextlib.ExitStack() as stack:
         bar = None
         if progress:
@@ -98,7 +100,8 @@ def execution(threads: int | None = None, progress: bool = False) -> Iterator[Co
                 Bar(total=1.0, bar_format=layout, leave=False, delay=_PROGRESS_DELAY, miniters=0)
             )
         context = Context(threads, bar)
-        stack.enter_context(_serial_blas.held())
+        if blas:
+            stack.enter_context(_serial_blas.held())
         yield context
 
 

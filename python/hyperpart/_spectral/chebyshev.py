@@ -15,8 +15,6 @@ from hyperpart._core import Walk
 from hyperpart._runtime.arguments import Array
 from hyperpart._spectral.kmeans import unit_rows
 
-_RANDOM: Array = np.empty(0, np.float32)
-
 _MAX_PRODUCTS = 40
 _EXACT = 33  # nodes up to which the block spans everything
 _CACHED = 100_000
@@ -129,25 +127,24 @@ def find_spectrum(
     width = _block_width(k, n)
     far = -1.0 if lowest else floor  # the end that is not wanted, in values multiplied by `sign`
 
-    def filtered(block: Array, low: float, cut: float, steps: int) -> tuple[Array, Array, Array]:
-        ends = sorted((sign * low, sign * cut))
-        block, gram = walk.filter(context, tau, block, width, ends[0], ends[1], steps, seed)
-        values, residuals, rotation = _ritz_pairs(gram, sign, min(n - 1, width))
-        return block @ rotation, values, residuals
+    def random_block() -> tuple[_core.Block, Array, Array]:
+        block = _core.Block(context, walk, tau, width, seed)
+        return block, *block.filter(context, -1, 1, 0, sign)
 
-    block, values, residuals = filtered(_RANDOM, far, 1, 0)
+    block, values, residuals = random_block()
     # A random vector's residual is half the radius of a semicircle of eigenvalues. Supposing that
     # none lies far below it saves a third of the products.
     bulk = 2 * float(residuals.mean())
     cut = float(np.clip(bulk, 1e-3, 0.7))
-    start, top, products = block, 1.0, 1
+    top, products = 1.0, 1
     low = max(far, -cut) if n > 2000 and cut < 0.4 else far
     steps = _steps(low, cut, top, _MAX_GROWTH * math.sqrt(n))  # it has 1/√n of each eigenvector
     while n - 1 > width and products < _MAX_PRODUCTS:
-        block, values, residuals = filtered(block, low, cut, steps)
+        lower, upper = sorted((sign * low, sign * cut))
+        values, residuals = block.filter(context, lower, upper, steps, sign)
         products += steps + 1
         if low > far and values[-1] < low:  # some do, and have crowded the block
-            block, low = start, far
+            block, low = random_block()[0], far
             continue
         if values[k - 2] < cut:  # without a gap the cut will move, and the low end would gain
             low = far
@@ -167,7 +164,7 @@ def find_spectrum(
             _steps(low, cut, top, _MAX_GROWTH), 1 + _steps(low, cut, wanted[-1], 3 * excess)
         )
     return Spectrum(
-        sign * values, residuals, block[:, : len(values)], walk.degrees + tau, tau, bulk
+        sign * values, residuals, block.vectors[:, : len(values)], walk.degrees + tau, tau, bulk
     )
 
 
@@ -175,14 +172,3 @@ def _steps(low: float, cut: float, value: float, growth: float) -> int:
     """Return the degree at which a filter on [low, cut] grows that eigenvalue's vector so much."""
     rate = math.acosh(max(1.001, (2 * value - cut - low) / (cut - low)))
     return max(1, min(_MAX_STEPS, int(math.log(2 * growth) / rate)))
-
-
-def _ritz_pairs(gram: Array, sign: int, count: int) -> tuple[Array, Array, Array]:
-    """Return descending values, their residuals, and the rotation to their vectors."""
-    width = len(gram) // 2
-    scales, axes = np.linalg.eigh(gram[:width, :width])
-    basis = axes[:, -count:] / np.sqrt(np.maximum(scales[-count:], 1e-14 * scales[-1] + 1e-60))
-    values, turn = np.linalg.eigh(-sign * basis.T @ gram[:width, width:] @ basis)
-    rotation = basis @ turn
-    squares = np.einsum("ij,ij->j", rotation, gram[width:, width:] @ rotation) - values**2
-    return -values, np.sqrt(np.maximum(squares, 0)), rotation.astype(np.float32)

@@ -15,7 +15,8 @@ from hyperpart._runtime.execution import Context
 # Nanoseconds on one core of the benchmark machine. Only their ratios matter.
 _PER_PIN_SORTED = 20.0
 _PER_PAIR = 1.0
-_PER_PANEL_ENTRY = 0.06
+_PER_COUNTED_PAIR = 5.0
+_PER_PANEL_ENTRY = 0.08
 _PER_DENSE_ENTRY = 3.0
 _PER_SPARSE_PAIR = 12.0
 _PER_BIT = {"avx512": 0.001, "avx2": 0.0025, "neon": 0.003, "baseline": 0.03}
@@ -66,12 +67,12 @@ def cooccurrence(
     if edges.order and ordered:
         scale, by_size = by_size[edges.order], NO_WEIGHTS
 
-    if bits_are_cheapest(edges) and math.isfinite(float(scale) * edges.count):
-        matrix = _core.cooccurrence_by_bits(context, edges, scale)
-    else:
+    fits = math.isfinite(float(scale) * edges.count)
+    matrix = counted(edges, context, scale, dense) if fits else None
+    if matrix is None:
         diagonal = _checked_diagonal(edges, context, scale, by_size)
         faces = group_faces(edges, context, by_size)
-        if not dense and not _dense_is_cheaper(faces):
+        if not dense and not _dense_is_cheaper(n, pair_count(faces.shared)):
             return _csr(_core.sparse_gram(context, faces, scale, diagonal), n)
         matrix = dense_gram(faces, context, scale, diagonal)
     return matrix if dense else _csr(_core.compress(context, matrix, n), n)
@@ -92,17 +93,28 @@ def group_faces(
     return _core.Faces(context, edges, by_size, 64)
 
 
-def bits_are_cheapest(edges: _core.Edges) -> bool:
-    """Whether bit rows apply, and cost less than sorting the faces and adding their pairs."""
+def counted(
+    edges: _core.Edges, context: _core.Context, scale: float, dense: bool = False
+) -> Array | None:
+    """Return W of unweighted edges of one size, if that costs less than listing their faces."""
     n, size, pins = edges.nodes, edges.order, edges.pins.size
     if edges.weights.size or size < 2 or min(size - 1, n - size + 1) > 32:
-        return False
+        return None
     faces = math.comb(n, size - 1)
-    if faces > 64 * pins:
-        return False
-    pairs = pins**2 / faces / 2  # the least there can be
-    bit_cost = n * n / 2 * (max(faces, 2048) * _PER_BIT[_core.active_isa()] + _PER_DENSE_ENTRY)
-    return bit_cost < pins * _PER_PIN_SORTED + pairs * _PER_PAIR
+    pairs = pins**2 / faces / 2  # about the least there can be
+    if faces <= 64 * pins:
+        bit_cost = n * n / 2 * (max(faces, 2048) * _PER_BIT[_core.active_isa()] + _PER_DENSE_ENTRY)
+        if bit_cost < pins * _PER_PIN_SORTED + pairs * _PER_PAIR:
+            return _core.cooccurrence_by_bits(context, edges, scale)
+    if (
+        size * (n - 1).bit_length() > 43
+        or n > 1 << 16
+        or not (dense or _dense_is_cheaper(n, pairs))
+    ):
+        return None
+    if pairs * _PER_COUNTED_PAIR > pins * _PER_PIN_SORTED + pairs * _PER_PAIR:
+        return None
+    return _core.cooccurrence_by_counts(context, edges, scale, scale * edges.degrees(context))
 
 
 def pair_count(groups: _core.Edges) -> float:
@@ -113,7 +125,12 @@ def pair_count(groups: _core.Edges) -> float:
 def dense_gram(faces: _core.Faces, context: _core.Context, scale: float, diagonal: Array) -> Array:
     """Return the dense W of grouped faces."""
     shared = faces.shared
-    panel_cost = shared.count * shared.nodes**2 / 2 * _PER_PANEL_ENTRY
+    panel_cost = (
+        (shared.pins.size + 0.05 * shared.count * shared.nodes)
+        * shared.nodes
+        / 2
+        * _PER_PANEL_ENTRY
+    )
     # Counting the pairs is itself a cost, so it is spared where faces are nearly empty.
     crowded = shared.pins.size > 0.05 * shared.count * shared.nodes
     if crowded and not shared.weights.size and panel_cost < pair_count(shared) * _PER_PAIR:
@@ -121,9 +138,9 @@ def dense_gram(faces: _core.Faces, context: _core.Context, scale: float, diagona
     return _core.gram_by_pairs(context, faces, scale, diagonal)
 
 
-def _dense_is_cheaper(faces: _core.Faces) -> bool:
-    entries = faces.shared.nodes**2
-    if entries * _PER_DENSE_ENTRY > pair_count(faces.shared) * _PER_SPARSE_PAIR:
+def _dense_is_cheaper(n: int, pairs: float) -> bool:
+    entries = n * n
+    if entries * _PER_DENSE_ENTRY > pairs * _PER_SPARSE_PAIR:
         return False
     return entries < 1e6 or 24 * entries < limits.free_bytes()
 
