@@ -8,6 +8,8 @@ from functools import partial
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, eigsh
+from sklearn.cluster import KMeans
 
 import hyperpart as hp
 from bench.harness import duration, hardware, header, peak_bytes, race, ratio, row
@@ -32,13 +34,27 @@ def with_blas(edges, weights):
     return math.factorial(order - 1) * (F @ F.T)
 
 
-def with_scipy(edges, weights):
+def face_matrix(edges, weights):
     order = edges.shape[1]
     nodes, keys = map(np.concatenate, zip(*face_ranks(edges), strict=True))
     faces = np.unique(keys, return_inverse=True)[1]
     values = np.ones(len(nodes)) if weights is None else np.tile(weights, order)
-    F = sparse.csr_array((values, (nodes, faces)))
-    return math.factorial(order - 1) * (F @ F.T).toarray()
+    return sparse.csr_array((values, (nodes, faces)))
+
+
+def with_scipy(edges, weights):
+    F = face_matrix(edges, weights)
+    return math.factorial(edges.shape[1] - 1) * (F @ F.T).toarray()
+
+
+def hosvd_with_scipy(edges, k):
+    """The paper's method without forming W."""
+    F = face_matrix(edges, None)
+    n, transposed = F.shape[0], F.T
+    scale = (F @ (transposed @ np.ones(n))) ** -0.5
+    L = LinearOperator((n, n), lambda x: scale * (F @ (transposed @ (scale * x))), dtype=float)
+    vectors = eigsh(L, k, which="LA", tol=1e-4, rng=0)[1]
+    return KMeans(k, n_init=3, random_state=0).fit_predict(vectors)
 
 
 def with_hyperpart(edges, weights):
@@ -77,6 +93,19 @@ def main():
             ("BLAS " if baseline is with_blas else "SciPy ") + duration(seconds["theirs"]),
             ratio(seconds["theirs"], seconds["ours"]),
         )
+    edges, truth = planted(4500, 9_000_000, k=4)
+    sides = {
+        "ours": lambda: hp.partition(edges, 4, "hosvd").labels,
+        "theirs": lambda: hosvd_with_scipy(edges, 4),
+    }
+    seconds, labels = race(sides, 2)
+    np.testing.assert_equal([hp.misclustered(truth, found) for found in labels.values()], 0)
+    header('"hosvd" labels', "Time", "Matrix-free eigsh", "Times faster")
+    row(
+        "4,500 nodes, 9M triples, k=4",
+        *map(duration, seconds.values()),
+        ratio(seconds["theirs"], seconds["ours"]),
+    )
 
 
 if __name__ == "__main__":

@@ -72,7 +72,7 @@ def dense_kernels():
         "W by panels",
         lambda c: _core.gram_by_panels(c, faces, 1, diagonal),
         is_W,
-        n * n * count,
+        n * edges.pins.size,
         "flop",
     )
 
@@ -93,6 +93,12 @@ def medium_kernels():
     yield Kernel(
         "W by pairs",
         lambda c: _core.gram_by_pairs(c, faces, 1, diagonal),
+        is_gram_of(unfolding),
+        pins,
+    )
+    yield Kernel(
+        "W by counts",
+        lambda c: _core.cooccurrence_by_counts(c, edges, 1, diagonal),
         is_gram_of(unfolding),
         pins,
     )
@@ -117,6 +123,11 @@ def sparse_kernels():
     def is_planted(labels):
         return hp.misclustered(truth[: len(labels)], labels) < 0.01 * len(labels)
 
+    def filtered(context):
+        block = _core.Block(context, walk, 15, 8, 0)
+        block.filter(context, -0.25, 0.25, 9, 1)
+        return block.vectors
+
     yield canonical_form("canonical form, sparse", raw)
     apart = hp.Hypergraph(raw[np.ptp(truth[raw], axis=1) == 0], nodes=range(n))._edges
     yield Kernel("components", apart.components, is_planted, apart.pins.size)
@@ -135,8 +146,10 @@ def sparse_kernels():
     )
     yield Kernel(
         "10 products of 8 vectors",
-        lambda c: walk.filter(c, 15, np.empty(0, np.float32), 8, -0.25, 0.25, 9, 0),
-        lambda found: is_planted(kmeans(unit_rows(found[0]), k, Context(), 0, quick_starts=4)),
+        filtered,
+        lambda found: is_planted(
+            kmeans(unit_rows(found[:, : k - 1]), k, Context(), 0, quick_starts=4)
+        ),
         20 * pins,
         "reads",
     )
@@ -171,7 +184,7 @@ def model_kernels(edges, truth, k, is_planted):
         lambda x: abs(x.gain[0] / gain - 1) < 0.02,
         pins,
     )
-    yield Kernel("a sweep of moves", lambda c: urn.refine(on(c), noisy, 1), is_planted, pins)
+    yield Kernel("a sweep of moves", lambda c: urn.refine(on(c), noisy, 1)[0], is_planted, pins)
     yield Kernel(
         "belief propagation",
         lambda c: propagate(on(c), data, Homes, noisy, None),

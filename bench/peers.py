@@ -6,7 +6,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-_CLIQUE_LINKS = 10  # for each pin, up to which the Louvain peers get the clique expansion
+_CLIQUE_LINKS = (
+    10  # for each pin, up to which the Louvain peers get the clique expansion by default
+)
 
 
 def incidence(edges):
@@ -62,22 +64,27 @@ def leiden(matrix, k, seed=0):
     return Leiden(random_state=seed, return_probs=False).fit_predict(_clique_expansion(matrix))
 
 
-def _links(matrix):
-    """The clique expansion's upper triangle, or the bipartite graph if edges are large."""
+def links_a_pin(matrix):
+    """Of the clique expansion, before repeats are merged."""
     sizes = np.diff(matrix.indptr).astype(float)
-    if sizes @ (sizes - 1) / 2 <= _CLIQUE_LINKS * matrix.nnz:
+    return sizes @ (sizes - 1) / 2 / matrix.nnz
+
+
+def _links(matrix, cliques=None):
+    """The clique expansion's upper triangle, or the bipartite graph."""
+    if links_a_pin(matrix) <= _CLIQUE_LINKS if cliques is None else cliques:
         links = sparse.triu(_clique_expansion(matrix), format="coo")
         return matrix.shape[0], links.row, links.col, links.data
     pins = matrix.tocoo()
     return sum(matrix.shape), pins.row, matrix.shape[0] + pins.col, pins.data
 
 
-def networkit(matrix, k, seed=0):
+def networkit(matrix, k, seed=0, cliques=None):
     """Parallel Louvain with refinement, which chooses its own k."""
     import networkit
 
     networkit.setSeed(seed, False)
-    n, rows, columns, weights = _links(matrix)
+    n, rows, columns, weights = _links(matrix, cliques)
     ends = rows.astype(np.uint64), columns.astype(np.uint64)
     graph = networkit.GraphFromCoo((weights.astype(float), ends), n, weighted=True)
     labels = networkit.community.PLM(graph, refine=True).run().getPartition().getVector()

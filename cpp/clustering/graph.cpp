@@ -108,9 +108,8 @@ Graph contract(const Context& context, const Graph& graph, std::span<const Index
   for (Index i = 0; i < graph.size(); ++i) members[first[labels[i] + 1]++] = i;
 
   const Grain grain = Grain::of_work(k, work.data());
-  std::vector<std::vector<Graph::Link>> parts(chunk_count(k, grain));
   PerThread<Tally<float>> tallies(context, k);
-  parallel_for(context, k, grain, [&](Chunk c) {
+  const auto links_of = [&](Chunk c) {
     Tally<float>& tally = tallies[c];
     std::vector<Graph::Link> links;
     links.reserve(std::min(work[c.end] - work[c.begin], 2 * kGrain));
@@ -136,14 +135,25 @@ Graph contract(const Context& context, const Graph& graph, std::span<const Index
         if (b != a) links.push_back({b, weight});
       });
     }
-    parts[c.index] = std::move(links);
-  });
-  std::partial_sum(coarse.starts.begin(), coarse.starts.end(), coarse.starts.begin());
-  coarse.links = Buffer<Graph::Link>(context, coarse.starts[k], "the contracted graph");
-  parallel_for(context, k, grain, [&](Chunk c) {
-    std::ranges::copy(std::exchange(parts[c.index], {}),
-                      coarse.links.data() + coarse.starts[c.begin]);
-  });
+    return links;
+  };
+  // Room that is never touched takes no memory, and only a batch of parts waits to be copied.
+  coarse.links = Buffer<Graph::Link>(context, graph.links.size(), "the contracted graph");
+  for (Offset done = 0, chunks = chunk_count(k, grain); done < chunks;) {
+    std::vector<std::vector<Graph::Link>> parts(
+        std::min<Offset>(chunks - done, 24 + context.threads()));
+    const auto begin = [&](Offset part) { return grain.begin(done + part, k); };
+    parallel_for(context, parts.size(), 1, [&](Chunk c) {
+      parts[c.index] = links_of({begin(c.begin), begin(c.end), c.index, c.thread});
+    });
+    for (Offset a = begin(0), end = begin(parts.size()); a < end; ++a)
+      coarse.starts[a + 1] += coarse.starts[a];
+    parallel_for(context, parts.size(), 1, [&](Chunk c) {
+      std::ranges::copy(parts[c.index], coarse.links.data() + coarse.starts[begin(c.index)]);
+    });
+    done += parts.size();
+  }
+  coarse.links.shrink(coarse.starts[k]);
   return coarse;
 }
 

@@ -19,21 +19,19 @@ _GAIN_KEPT = 0.85
 _ASKED = 3  # nats of prior for having clusters, where the caller asks for them
 CLOSE = 0.95  # of the best answer's merit, above which another seed might choose a rival
 _CAUTION = 3  # the power of the share of its sure nodes that a cluster keeps
-_UNSEEN = 0.1  # nodes that another start would move, for each that the rivals do
+_UNSEEN = 0.15  # nodes that another start would move, for each that the rivals do
 _WEAK = 2  # strength; on planted blocks above it, beliefs mend under 0.5% of the labels
 
 
 def polished(
-    problem: Problem, level: Level, origin: str, rivals: list[Array], start: Array | None = None
+    problem: Problem, level: Level, origin: str, rivals: list[Array], start: Array | None
 ) -> Clusters:
-    """Give supported labels their confidence, by belief propagation where its model fits better.
+    """Give supported labels their confidence, or beliefs from `start` if their model fits better.
 
-    Beliefs are tried from `start`, or from labels that are weak.
     The urn is sure of a node given the clusters, so `rivals` from other starts test the clusters.
     """
     (labels, score), data = level, problem.observed
     evidence, confidence = score.evidence, urn.conditionals(problem, labels)[1]
-    start = labels if start is None and score.strength < _WEAK else start
     if start is not None and np.mean(confidence * (labels == start)) < SURE:
         to_beat, gain = urn.score(problem, labels, data).evidence, score.gain.sum()
         found = beliefs.propagate_homes(problem, data, start, to_beat)
@@ -48,6 +46,12 @@ def polished(
     return Clusters(
         labels, origin, _agreed(labels, confidence, rivals), count(labels), score, evidence
     )
+
+
+def worth_propagating(level: Level, finer: list[Level]) -> Array | None:
+    """Return labels that are weak, unless finer ones show that edges are not independent given them."""
+    is_last = all(x.score.evidence <= level.score.evidence for x in finer)
+    return level.labels if level.score.strength < _WEAK and is_last else None
 
 
 def unsupported(problem: Problem, level: Level, origin: str) -> Clusters:

@@ -51,15 +51,7 @@ def solve_default(
             shared = starts(
                 _part(edges, spread(inside, linked, False), context), components[inside]
             )
-            found = search.with_k(shared, k)
-            # Strays get the clusters for which the main components have no evidence. A large one
-            # also comes before a cut that no gap in the spectrum marks, as of a cloud in two.
-            spare = k - found.supported
-            large = np.count_nonzero(sizes[main:] >= _LARGE * totals[-1])
-            if large > spare and shared.spectrum(k).outliers() < k:
-                spare = int(large)
-            if spare := min(spare, k - main, len(sizes) - main):
-                found = search.with_k(shared, k - spare) if k - spare > main else None
+            found = _leaving_room(shared, k, sizes[main:] / totals[-1])
         best = _with_strays(found, components, inside, k) if found else _dealt(components, sizes, k)
 
     confidence = best.confidence
@@ -77,6 +69,23 @@ def solve_default(
         strength,
         best.supported,
     )
+
+
+def _leaving_room(starts: Starts, k: int, strays: Array) -> Clusters | None:
+    """Divide the main components, if at all, given each stray's share of the nodes.
+
+    Strays get the clusters for which the main components have no evidence. A large one also comes
+    before a cut that no gap in the spectrum marks, as of a cloud in two.
+    """
+    found, main = search.with_k(starts, k), len(starts.problem.sizes)
+    spare, large = k - found.supported, int(np.count_nonzero(strays >= _LARGE))
+    if is_cloud := large > spare and starts.spectrum(k).outliers() < k:
+        spare = large
+    spare = min(spare, k - main, len(strays))
+    if not spare or k - spare == main:
+        return None if spare else found
+    fewer = search.with_k(starts, k - spare)
+    return fewer if is_cloud or fewer.evidence >= found.evidence else found
 
 
 def _part(edges: _core.Edges, keep: Array, context: Context) -> _core.Edges:

@@ -11,6 +11,7 @@ from hyperpart._runtime.arguments import Array
 
 _ROUNDS_DOWN, _ROUNDS_UP = 2, 4  # of moves on each level; 8 of each were no more accurate
 _LINKS = 32  # for the average node; with that many, a pin needs only two of its neighbours
+_MANY_PINS = 2e6  # beyond which two neighbours must do as well, to save memory
 _LARGER_HALF = 0.8  # the most of a cluster's volume that one part of a split may take
 
 
@@ -18,7 +19,7 @@ def clique_graph(problem: Problem, groups: Array | None = None) -> _core.Graph:
     """Return a sample of the clique expansion, within `groups` or else the components."""
     problem.context.stage("contracting")
     edges = problem.edges
-    reach = 1 if 2 * edges.pins.size > _LINKS * edges.nodes else 2
+    reach = 1 if edges.pins.size > min(_LINKS * edges.nodes / 2, _MANY_PINS) else 2
     groups = problem.components if groups is None else groups
     return _core.Graph(problem.context, edges, groups, reach, problem.seed)
 
@@ -111,6 +112,8 @@ def split(problem: Problem, labels: Array, k: int) -> Array:
         into_groups = divisible & (np.bincount(parent, np.bincount(halves) == 1) == 0)
         eligible = np.flatnonzero(into_groups if into_groups.any() else divisible)
         order = eligible[np.argsort(cut[eligible], kind="stable")]
-        chosen = np.isin(labels, order[: min(k - now, (len(order) + 1) // 2)])
+        order = order[: min(k - now, (len(order) + 1) // 2)]
+        # A much heavier cut waits, as the new halves may have lighter ones.
+        chosen = np.isin(labels, order[cut[order] <= 2 * np.median(cut[order])])
         labels = without_gaps(np.where(chosen, now + halves, labels))
     return labels

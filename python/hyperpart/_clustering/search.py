@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from hyperpart._clustering import confidence, faint, levels
-from hyperpart._clustering.confidence import polished
+from hyperpart._clustering.confidence import polished, worth_propagating
 from hyperpart._clustering.levels import SWEEPS, Level, prominence, refined
 from hyperpart._clustering.multilevel import merge_order, merged, split
 from hyperpart._clustering.solution import Clusters
@@ -46,20 +46,22 @@ def _marked(starts: Starts, k: int) -> Clusters:
 
 
 def _best_start(starts: Starts, k: int) -> Clusters:
-    problem, found = starts.problem, _like_starts(starts, k)
+    problem, more = starts.problem, max(k, min(2 * k + 4, starts.problem.edges.nodes // 2))
+    fine = refined(problem, starts.contracted(more))
+    found = _like_starts(starts, k, fine.labels, more)
     origin, *others = sorted(found, key=lambda name: -_merit(starts, found[name]))
     labels = split(problem, urn.refine(problem, found[origin], SWEEPS)[0], k)
     level = levels.scored(problem, labels)
     if (supported := levels.supported(starts, level)) == len(problem.sizes):
         return faint.best_guess(starts, k) or confidence.unsupported(problem, level, origin)
-    best = polished(problem, level, origin, [found[name] for name in others[:3]])
+    rivals = [found[name] for name in others[:3]]
+    best = polished(problem, level, origin, rivals, worth_propagating(level, [fine]))
     return replace(best, supported=min(supported, best.supported))
 
 
-def _like_starts(starts: Starts, k: int) -> dict[str, Array]:
-    """Most merge down from more clusters, which finds those of unequal size."""
-    problem, more = starts.problem, max(k, min(2 * k + 4, starts.problem.edges.nodes // 2))
-    fine = urn.refine(problem, starts.contracted(more))[0]
+def _like_starts(starts: Starts, k: int, fine: Array, more: int) -> dict[str, Array]:
+    """Most merge down from `more` clusters, which finds those of unequal size."""
+    problem = starts.problem
     found = {
         f"multilevel, merged by {x}": merged(problem, starts.graph, fine, k, x)
         for x in ("average", "evidence", "smallest")
@@ -67,12 +69,11 @@ def _like_starts(starts: Starts, k: int) -> dict[str, Array]:
     if k > VECTORS:
         found["multilevel"] = starts.contracted(k, run=1)
     else:
-        fine = urn.refine(problem, starts.spectral(min(more, len(starts.spectrum(k).values) + 1)))[
-            0
-        ]
-        found[f"{CLIQUE}, merged"] = merged(problem, starts.graph, fine, k, "balanced")
+        more = max(k, min(more, 2 * k, len(starts.spectrum(k).values)))
+        fine = urn.refine(problem, starts.spectral(more))[0]
+        found[f"{CLIQUE}, merged"] = merged(problem, starts.graph, fine, k, "average")
         found[CLIQUE] = starts.spectral(k)
-    return {origin: urn.refine(problem, labels)[0] for origin, labels in found.items()}
+    return {origin: urn.refine(problem, labels, 1)[0] for origin, labels in found.items()}
 
 
 def _merit(starts: Starts, labels: Array) -> float:
@@ -110,7 +111,9 @@ def without_k(starts: Starts) -> Clusters:
         )
         if connected and count(sharp := levels.sharp(starts, rungs, k)) >= k:
             labels, rivals = sharp, []
-        best = polished(problem, refined(problem, labels, SWEEPS), origin, rivals * (outliers != k))
+        level = refined(problem, labels, SWEEPS)
+        start = worth_propagating(level, [x for x in rungs if count(x.labels) > 2 * k])
+        best = polished(problem, level, origin, rivals * (outliers != k), start)
         if outliers > count(best.labels):  # they mark a level of its own, however prominent
             finer = _marked(starts, outliers)
             strengths = merge_order(problem, starts.graph, finer.labels, "average")[1]

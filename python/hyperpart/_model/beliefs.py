@@ -129,10 +129,11 @@ def propagate(
     k, model = len(component), kind(problem, data, labels)
     candidates, start = _start(problem, labels, component, likeliest)
     beliefs = _core.Beliefs(context, data.edges, data.main_worth, k, candidates, start)
-    sizes, volumes = (
-        np.bincount(candidates.ravel(), (start * weight).ravel(), k)[:k]
-        for weight in (1, data.degrees[:, None])
-    )
+    sizes, volumes = np.zeros((2, k))
+    for some, share in zip(candidates.T, start.T, strict=True):
+        sizes += np.bincount(some, share, k)[:k]
+        volumes += np.bincount(some, share * data.degrees, k)[:k]
+    del start
     cost = table.parameter_cost(model.parameters, data.volumes.sum())
     fit = -math.inf
     sweeps = int(np.clip(_SEARCH_WORK / data.edges.pins.size, _FEWEST_SWEEPS, _MAX_SWEEPS))
@@ -153,10 +154,10 @@ def propagate(
                 break
         elif sweep > 1 and fit + 3 * (fit - before) < to_beat:
             break
-    lane = np.where(candidates < k, beliefs.marginals, -1).argmax(axis=1)[:, None]
-    labels, confidence = (
-        np.take_along_axis(x, lane, 1)[:, 0] for x in (candidates, beliefs.marginals)
-    )
+    marginals = beliefs.marginals
+    del beliefs  # and its messages
+    lane = np.where(candidates < k, marginals, -1).argmax(axis=1)[:, None]
+    labels, confidence = (np.take_along_axis(x, lane, 1)[:, 0] for x in (candidates, marginals))
     return Posterior(
         without_gaps(labels), np.minimum(confidence, 1, dtype=np.float64), fit, fit - cost
     )
@@ -199,7 +200,8 @@ def _start(
         absent = (candidates != labels[:, None]).all(axis=1)
         candidates[absent, 0] = labels[absent]
     doubt = (1 - _TRUST) / np.bincount(component)[problem.components, None]
-    start = (doubt * (candidates < k) + _TRUST * (candidates == labels[:, None])).astype(np.float32)
+    start = doubt.astype(np.float32) * (candidates < k)
+    start[candidates == labels[:, None]] += _TRUST
     if k > LANES:
         start[:, -1] = np.maximum(1 - start.sum(axis=1), 0)
     return candidates, start
