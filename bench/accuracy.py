@@ -135,6 +135,52 @@ def stability(folders):
         row("true k" if given else "without k", *(f"{x:.1%}" for x in np.nanmean(found, axis=0)))
 
 
+def label_spreading(matrix, classes, known):
+    """Zhou's, for 30 steps at 0.9, with each class normalised to equal mass."""
+    names, shares = np.unique(classes[known]), 1 / np.maximum(np.diff(matrix.indptr), 1)
+    scale = matrix.sum(axis=1)[:, None] ** -0.5
+    spread = seeds = (classes[:, None] == names) * known[:, None] * 0.1
+    for _ in range(30):
+        spread = 0.9 * scale * (matrix @ (shares[:, None] * (matrix.T @ (scale * spread)))) + seeds
+    return names[(spread / spread.sum(axis=0)).argmax(axis=1)]
+
+
+def known_labels(folders, seeds):
+    header("Right, from 5% of each class", "With k", "Without k", "Label spreading")
+    means = []
+    for folder in folders:
+        found = []
+        for seed in range(seeds):
+            matrix, classes, main = load(folder, seed)
+            rng, known = np.random.default_rng(seed), np.zeros(len(classes), bool)
+            for name in np.unique(classes[main]):
+                members = np.flatnonzero(main & (classes == name))
+                known[rng.choice(members, max(1, round(len(members) / 20)), replace=False)] = True
+            H = hp.Hypergraph.from_incidence(matrix)
+            given = dict(zip(np.flatnonzero(known), classes[known], strict=True))
+            results = [
+                hp.partition(H, k, seed=seed, known=given) for k in (len(set(given.values())), None)
+            ]
+            guesses = [np.array([*x.names, None])[x.labels] for x in results]
+            guesses.append(label_spreading(matrix, classes, known))
+            found.append([np.mean((x == classes)[main & ~known]) for x in guesses])
+        means.append(np.mean(found, axis=0))
+        row(folder.name, *(f"{x:.3f}" for x in means[-1]))
+    row("mean", *(f"{x:.3f}" for x in np.mean(means, axis=0)))
+
+
+def coarse_views(folders, seeds):
+    header("ARI of coarsen(true k)", "Clusters found", "ARI")
+    for folder in folders:
+        found = []
+        for seed in range(seeds):
+            matrix, classes, main = load(folder, seed)
+            result = hp.partition(hp.Hypergraph.from_incidence(matrix), seed=seed)
+            labels = result.coarsen(min(result.k, len(set(classes)))).labels
+            found.append([result.k, adjusted_rand_score(classes[main], labels[main])])
+        row(folder.name, *map("{:.{}f}".format, np.mean(found, axis=0), (0, 3)))
+
+
 def informed_beliefs(H, truth, k, order, degree, snr):
     """Belief propagation that is told the true model and starts from the true labels."""
     edges, n = H._edges.pins.reshape(-1, order), H.n_nodes
@@ -183,4 +229,6 @@ if __name__ == "__main__":
     real_sets(folders, WITHOUT_K, [x for x in methods if x in {"hyperpart", *FIND_K}], options)
     real_sets([x for x in folders if (x / "counts.txt").exists()], COUNTS, ["hyperpart"], options)
     stability(folders)
+    known_labels(folders, options.seeds)
+    coarse_views([x for x in folders if x.name.startswith(("cora", "dblp"))], options.seeds)
     near_threshold(options.seeds)

@@ -99,7 +99,7 @@ def main():
         "theirs": lambda: hosvd_with_scipy(edges, 4),
     }
     seconds, labels = race(sides, 2)
-    np.testing.assert_equal([hp.misclustered(truth, found) for found in labels.values()], 0)
+    np.testing.assert_equal([hp.misclustered(truth, found) for found in labels.values()], [0, 0])
     header('"hosvd" labels', "Time", "Matrix-free eigsh", "Times faster")
     row(
         "4,500 nodes, 9M triples, k=4",

@@ -19,7 +19,7 @@ from bench.inputs import planted
 from bench.peers import incidence
 from hyperpart import _core
 from hyperpart._clustering.multilevel import clique_graph, multilevel
-from hyperpart._hypergraph.hypergraph import edge_sizes
+from hyperpart._hypergraph.edges import edge_sizes
 from hyperpart._model import urn
 from hyperpart._model.beliefs import Homes, propagate
 from hyperpart._model.problem import Problem

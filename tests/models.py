@@ -26,6 +26,14 @@ def blocks(k, size=200, order=3, degree=20, within=0.7, seed=0):
     return edges[(np.diff(np.sort(edges)) > 0).all(axis=1)], np.repeat(np.arange(k), size)
 
 
+def nested(size, degree, fine, coarse, seed=0):
+    """Six groups of four blocks: the shares of triples drawn in a block and in a group."""
+    rng, n = np.random.default_rng(seed), 24 * size
+    draws = rng.random((n * degree // 3, 1))
+    span = np.where(draws < fine, size, np.where(draws < fine + coarse, 4 * size, n))
+    return rng.integers(n, size=draws.shape) // span * span + rng.integers(0, span, (len(span), 3))
+
+
 def parity(n, edges, seed=0):
     """A triple is 9 times likelier if an even number of its nodes lie in block 1."""
     odds = np.where(np.indices((2, 2, 2)).sum(axis=0) % 2, 1.0, 9.0)

@@ -43,7 +43,13 @@ def test_partition_prints_labels_and_says_what_it_did(run):
     status, out, err = run("partition in.csv -k 2")
     assert status == 0
     assert labels(out) == dict.fromkeys(["'=z", *"wxy"], 0) | dict.fromkeys("abcd", 1)
-    for fact in ("line 1: 'My title'", "line 2: 'node1", "apostrophe", "sizes: 4, 4"):
+    for fact in (
+        "line 1: 'My title'",
+        "line 2: 'node1",
+        "apostrophe",
+        "2 clusters of 8 nodes",
+        "x, w",
+    ):
         assert fact in err
     _, out, err = run("partition in.csv -k 2 --no-escape-formulas --quiet")
     assert ("=z" in labels(out), err) == (True, "")
@@ -149,3 +155,63 @@ def test_progress_shows_on_a_terminal():
             shown += os.read(ours, 4096) if select.select([ours], [], [], 0.1)[0] else b""
     os.close(ours)
     assert b"reading" in shown
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "node,label\na,left\n'=z,right\n",
+        "a,left\n=z,right\nb,\n",
+        "My guesses\n\nLabel;Node\r\nleft;a\r\n;\r\nright;=z",
+        "author\tfield\na\tleft\nb\tleft\n=z\tright\nx\tright\n",
+        "\ufeffproduct,class,note\na,left,sure\n=z,right,\n",
+    ],
+)
+def test_known_labels_come_from_any_table(run, tmp_path, table):
+    (tmp_path / "known.csv").write_text(table, encoding="utf-8")
+    status, out, _ = run("partition in.csv --known known.csv")
+    names = [row["name"] for row in csv.DictReader(io.StringIO(out))]
+    assert (status, names) == (0, ["right"] + ["left"] * 4 + ["right"] * 3)
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("aa,left\nx,right\ny,other\n", "known.csv: line 1: 'aa' is not a node"),
+        ("node,label\na,left\na,right\n", "line 3: 'a' has another label"),
+        ("a\nb\n", "2 labels for 8 nodes"),
+        ("node,label\n", "holds no labels"),
+    ],
+)
+def test_wrong_known_labels_are_named(run, tmp_path, table, message):
+    (tmp_path / "known.csv").write_text(table)
+    status, _, err = run("partition in.csv --known known.csv")
+    assert (status, message in err) == (1, True)
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.tsv.gz", "out.json", "out.part"])
+def test_score_reads_what_partition_wrote(run, name):
+    run(f"partition in.csv -k 2 -o {name}")
+    status, out, _ = run(f"score in.csv {name}")
+    facts = dict(map(str.strip, line.split(":")) for line in out.splitlines())
+    assert (status, facts["clusters"], facts["cut"], facts["modularity"]) == (
+        0,
+        "2",
+        "1",
+        "0.400000",
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a,b\nx,y\nb,a\n", "1,0\n2,1\n3,0\n"),
+        ("2 4\n3 4\n1 2\n", "1,1\n2,0\n"),
+        ("node,edge\na,=p\nb,=p\nx,q\ny,q\nb,r\na,r\n", "'=p,0\nq,1\nr,0\n"),
+    ],
+)
+def test_edge_labels_go_by_id_or_by_place(run, tmp_path, text, expected):
+    (tmp_path / (name := "a.hgr" if text[0] == "2" else "a.csv")).write_text(text)
+    assert run(f"partition {name} --edge-labels out.csv")[0] == 0
+    assert (tmp_path / "out.csv").read_text() == "edge,label\n" + expected
+    assert run(f"partition {name} --edge-labels {name}")[0] == 1

@@ -43,3 +43,12 @@ def test_categories_in_a_pipeline():
     rows = [list(row) for row in ("aab", "aaa", "aba", "xyx", "xxx", "xxb")]
     pipeline = make_pipeline(OneHotEncoder(), HypergraphClustering(2))
     assert pipeline.fit_predict(rows).tolist() == [0, 0, 0, 1, 1, 1]
+
+
+def test_new_rows_are_predicted():
+    rng, truth = np.random.default_rng(0), np.arange(300) % 3
+    X = rng.poisson(np.where(truth[:, None] == np.arange(90) % 3, 0.6, 0.08))
+    model = HypergraphClustering(3).fit(X[:200])
+    found = model.predict(sparse.csr_array(X[200:]))
+    assert hp.misclustered(truth, np.r_[model.labels_, found]) <= 1
+    assert model.predict(np.zeros((1, 90))).tolist() == [-1]

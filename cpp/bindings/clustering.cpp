@@ -1,9 +1,11 @@
 // The default's models and its multilevel steps, and the matching of labels.
 #include "bindings/arrays.hpp"
 #include "clustering/beliefs.hpp"
+#include "clustering/cluster_counts.hpp"
 #include "clustering/graph.hpp"
 #include "clustering/label_matching.hpp"
 #include "clustering/refinement.hpp"
+#include "clustering/spreading.hpp"
 #include "clustering/tables.hpp"
 #include "spectral/chebyshev.hpp"
 
@@ -33,9 +35,10 @@ void bind_urn(py::module_& module) {
            })
       .def("refine",
            [](const Urn& urn, const Context& context, const Walk& walk, double worth, Labels labels,
-              Index k, int sweeps, std::uint64_t seed) {
+              Index k, int sweeps, std::uint64_t seed, const Array<bool>& held) {
              const auto found = without_gil([&] {
-               return refine(context, urn, walk.links, worth, span_of(labels), k, sweeps, seed);
+               return refine(context, urn, walk.links, worth, span_of(labels), k, sweeps, seed,
+                             span_of(held));
              });
              return py::make_tuple(to_array(found.labels), to_array(found.confidence));
            })
@@ -85,6 +88,7 @@ void bind_beliefs(py::module_& module) {
 
 Linkage linkage_named(const std::string& name) {
   if (name == "average") return Linkage::average;
+  if (name == "ward") return Linkage::ward;
   if (name == "smallest") return Linkage::smallest;
   expect(name == "evidence", "no linkage has that name");
   return Linkage::evidence;
@@ -145,6 +149,21 @@ void bind_clustering(py::module_& module) {
         return to_array(
             without_gil([&] { return has_neighbour_in_cluster(context, edges, span_of(labels)); }));
       });
+  module.def("spread_labels", [](const Context& context, const Walk& walk, Labels known, Index k,
+                                 float damping, int steps) {
+    return to_array(without_gil(
+        [&] { return spread_labels(context, walk, span_of(known), k, damping, steps); }));
+  });
+  module.def("links_inside", [](const Context& context, const Edges& edges, Labels labels) {
+    return to_array(without_gil([&] { return links_inside(context, edges, span_of(labels)); }));
+  });
+  module.def("commonest_labels",
+             [](const Context& context, Labels pins, const Array<Offset>& offsets, Labels labels) {
+               const auto found = without_gil([&] {
+                 return commonest_labels(context, span_of(pins), span_of(offsets), span_of(labels));
+               });
+               return to_array(found, {found.size() / 2, 2});
+             });
   module.def("best_overlap",
              [](const Context& context, Labels rows, Labels columns, Index ignored) {
                return without_gil(

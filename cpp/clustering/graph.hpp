@@ -43,7 +43,8 @@ Buffer<Index> move_nodes(const Context& context, const Graph& graph, std::span<c
                          std::uint64_t seed);
 
 enum class Linkage {
-  average,   // the pair with the largest link / (volume × volume)
+  average,  // the pair with the largest link / (volume × volume)
+  ward,  // the pair with the least (v v′ / (v + v′)) / (cost + link / link by chance), for shares v
   smallest,  // the smallest cluster, with its neighbour of that kind
   evidence,  // the pair that loses least of Σ volume × KL(share inside ‖ share) − cost × label
              // entropy
@@ -51,7 +52,8 @@ enum class Linkage {
 
 struct Merges {
   Buffer<Index> pairs;       // rows of (the node that goes, the node that stands for both)
-  Buffer<double> strengths;  // of the split that each undoes, judged within the two alone
+  Buffer<double> strengths;  // of the split that each undoes, judged within the two alone; under
+                             // ward, its distance
 };
 // Merges until each group has `each` clusters or `fewest` remain in all.
 Merges merge_order(const Context& context, const Graph& graph, Linkage linkage, double cost,

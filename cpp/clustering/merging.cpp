@@ -76,7 +76,9 @@ class Merger {
           continue;
         }
       }
-      strengths.push_back(strength(clusters_[top.from].node, clusters_[top.into].node, top.link));
+      strengths.push_back(linkage_ == Linkage::ward ? 1 / top.merit
+                                                    : strength(clusters_[top.from].node,
+                                                               clusters_[top.into].node, top.link));
       const auto [gone, kept] = merge(top);
       pairs.insert(pairs.end(), {gone, kept});
       --left;
@@ -157,10 +159,12 @@ class Merger {
     Merge best{.from = a, .stamp = ++cluster.stamp};
     const auto consider = [&](Graph::Link link) {
       const Cluster& other = clusters_[link.node];
-      const double merit =
+      double merit =
           linkage_ == Linkage::evidence
               ? evidence(joined(node, other.node, link.weight)) - cluster.evidence - other.evidence
               : link.weight * whole / (node.volume * volumes_[link.node]);
+      if (linkage_ == Linkage::ward)
+        merit = (merit + cost_) * (whole / node.volume + whole / volumes_[link.node]);
       if (best.into < 0 || merit > best.merit)
         best = {merit, other.node.volume, a, link.node, cluster.stamp, link.weight};
     };
@@ -168,8 +172,12 @@ class Merger {
       if (cap_ >= 1 || node.volume + volumes_[link.node] <= cap_ * whole) consider(link);
     }
     if (best.into < 0) {
+      // Under ward, separate components would otherwise gather into a cluster of their own.
       const auto smallest = by_volume_[node.group].begin();
-      const Index b = (smallest->second == a ? std::next(smallest) : smallest)->second;
+      const Index largest = by_volume_[node.group].rbegin()->second;
+      const Index b = linkage_ == Linkage::ward && !clusters_[largest].links.empty() && largest != a
+                          ? largest
+                          : (smallest->second == a ? std::next(smallest) : smallest)->second;
       const auto link = std::ranges::find(links, b, &Graph::Link::node);
       consider(link == links.end() ? Graph::Link{b, 0} : *link);
     }

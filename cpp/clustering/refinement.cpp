@@ -341,7 +341,9 @@ class Weigher {
 }  // namespace
 
 Refined refine(const Context& context, const Urn& urn, const Affinity<float>& links, double worth,
-               std::span<const Index> given, Index k, int sweeps, std::uint64_t seed) {
+               std::span<const Index> given, Index k, int sweeps, std::uint64_t seed,
+               std::span<const bool> held) {
+  expect(held.empty() || held.size() == given.size(), "each node is held or not");
   Weigher weigher(context, urn, links, worth, given, k);
   UrnFit& fit = weigher.fit;
   const Offset n = fit.labels.size();
@@ -351,7 +353,8 @@ Refined refine(const Context& context, const Urn& urn, const Affinity<float>& li
     const auto [place, bits] = odds.best();
     weigher.awake[i] = false;
     confidence[i] = odds.probability(place, bits);
-    if (place != odds.own) moves[c.index].emplace_back(i, odds.clusters[place]);
+    if (place != odds.own && (held.empty() || !held[i]))
+      moves[c.index].emplace_back(i, odds.clusters[place]);
   };
   for (int sweep = 0; sweep < sweeps; ++sweep) {
     const std::uint64_t salt = Random(seed, sweep).next();

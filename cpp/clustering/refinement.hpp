@@ -15,9 +15,10 @@ struct Refined {
   Buffer<double> confidence;  // the probability of the label, when the node was last weighed
 };
 // Moves nodes to their likeliest cluster, a random half of them at a time. Clusters that empty
-// are dropped.
+// are dropped. Nodes that are `held`, which may be empty, stay.
 Refined refine(const Context& context, const Urn& urn, const Affinity<float>& links, double worth,
-               std::span<const Index> labels, Index k, int sweeps, std::uint64_t seed);
+               std::span<const Index> labels, Index k, int sweeps, std::uint64_t seed,
+               std::span<const bool> held);
 
 struct Conditionals {
   Buffer<Index> likeliest;  // nodes × kLanes, the best first and k for none; only with `list`

@@ -1,5 +1,6 @@
 """Fast, accurate clustering of hypergraphs."""
 
+from hyperpart._analysis.score import Score, score
 from hyperpart._clustering.misclustered import misclustered
 from hyperpart._core import version as __version__
 from hyperpart._hypergraph import Hypergraph
@@ -17,6 +18,7 @@ __all__ = [
     "Hypergraph",
     "Partition",
     "PlantedModel",
+    "Score",
     "__version__",
     "build_info",
     "cluster_subspaces",
@@ -25,6 +27,7 @@ __all__ = [
     "misclustered",
     "partition",
     "read",
+    "score",
     "segment_motion",
     "write",
 ]

@@ -11,15 +11,17 @@ from typing import Any
 import numpy as np
 
 import hyperpart
-from hyperpart._io import formats
+from hyperpart._hypergraph.ids import id_array
+from hyperpart._io import formats, label_table
 from hyperpart._io.columns import Options
-from hyperpart._io.files import Source
+from hyperpart._io.files import Source, replacing
 from hyperpart._runtime.arguments import Array
-from hyperpart._runtime.execution import Context
+from hyperpart._runtime.execution import Context, execution
 from hyperpart._spectral.cooccurrence import face_statistics
 
 _EXAMPLES = {
     "partition": "hyperpart partition edges.csv -k 3 -o labels.csv --plot clusters.png",
+    "score": "hyperpart score edges.csv labels.csv",
     "info": "hyperpart info edges.csv",
     "convert": "hyperpart convert circuit.hgr circuit.json.gz",
     "generate": "hyperpart generate --sizes 50 50 -o edges.csv --labels truth.csv",
@@ -78,7 +80,7 @@ def _parser() -> argparse.ArgumentParser:
         sub.add_argument("--threads", type=int, metavar="N", help="default: all that are allowed")
         if name != "generate":
             _add_input(sub)
-        if name != "info":
+        if name not in ("info", "score"):
             sub.add_argument("--to", metavar="FORMAT", help="the output's; default: from its name")
         return sub.add_argument
 
@@ -87,12 +89,17 @@ def _parser() -> argparse.ArgumentParser:
     add("--method", default="auto", choices=["auto", "hosvd", "ttm", "zhou"])
     add("--seed", type=int, default=0)
     add("-o", "--output", default="-", metavar="OUT", help=".csv, .tsv, .json (HIF) or .part")
-    add("--plot", metavar="PNG", help="draw the spectrum, embedding and affinities")
+    add("--known", metavar="FILE", help="a table of some nodes and the names of their clusters")
+    add("--edge-labels", metavar="OUT", help="also write each edge's cluster, as .csv or .tsv")
+    add("--plot", metavar="PNG", help="draw the clusters, their merge tree and the spectrum")
     add(
         "--no-escape-formulas",
         action="store_true",
         help="put no apostrophe before names that a spreadsheet would run as formulas",
     )
+
+    add = command("score", _score, "measure how well some labels fit")
+    add("labels", metavar="LABELS", help="a table of nodes and labels, a .part file or HIF")
 
     command("info", _info, "show sizes, degrees, components and how often faces repeat")
 
@@ -151,8 +158,10 @@ def _say(args: Any, *lines: str) -> None:
 def _load(args: Any) -> Source:
     options = Options(args.header, args.weights, args.node_column, args.edge_column, args.separator)
     file = sys.stdin.buffer if args.file == "-" else args.file
-    with formats.file_context(args.threads, _progress(args)) as context:
-        source = formats.load(file, args.format, options, context)
+    with execution(args.threads, _progress(args), blas=False) as context:
+        source = formats.load(
+            file, args.format, options, context, bool(getattr(args, "edge_labels", None))
+        )
     _say(args, *source.notes)
     return source
 
@@ -172,37 +181,92 @@ def _save(args: Any, source: Source, path: str, format: str | None, labels: Any 
     escape = not getattr(args, "no_escape_formulas", False)
     file = sys.stdout.buffer if path == "-" else path
     progress = _progress(args) and not (path == "-" and sys.stdout.isatty())
-    with formats.file_context(args.threads, progress) as context:
+    with execution(args.threads, progress, blas=False) as context:
         notes = formats.save(source, file, labels, format, escape, context)
     sys.stdout.flush()
     _say(args, *notes)
 
 
-def _refuse_overwriting(source: str, output: str) -> None:
-    exist = "-" not in (source, output) and os.path.exists(source) and os.path.exists(output)
-    if exist and os.path.samefile(source, output):
-        raise ValueError(f"writing {output} would replace the input; choose another name")
+def _refuse_overwriting(source: str | None, output: str | None) -> None:
+    if source and output and "-" not in (source, output):
+        exist = os.path.exists(source) and os.path.exists(output)
+        if exist and os.path.samefile(source, output):
+            raise ValueError(f"writing {output} would replace the input; choose another name")
 
 
 def _partition(args: Any) -> None:
     _check_output(args.output, args.to, labelled=True)
+    if args.edge_labels:
+        _check_output(args.edge_labels, None, labelled=True)
+        if formats.output_format(args.edge_labels, None, True)[0] != "edges":
+            raise ValueError(
+                f"--edge-labels writes a table, not {args.edge_labels}; use .csv or .tsv"
+            )
+        if os.path.realpath(args.edge_labels) == os.path.realpath(args.output):
+            raise ValueError(
+                "the labels of the nodes and of the edges need two files; name one with -o"
+            )
     if args.plot:
         from hyperpart._plot import picture_format
 
         picture_format(args.plot)
         _check_folder(args.plot)
+    for pair in (
+        (args.file, args.edge_labels),
+        (args.known, args.edge_labels),
+        (args.known, args.output),
+    ):
+        _refuse_overwriting(*pair)
     source = _load(args)
     if source.document is None or formats.output_format(args.output, args.to, True)[0] != "hif":
         _refuse_overwriting(args.file, args.output)
+    H = source.hypergraph
+    known = _labels_in(args.known, H.nodes) if args.known else None
     result = hyperpart.partition(
-        source.hypergraph, args.k, args.method, args.seed, args.threads, progress=_progress(args)
+        H, args.k, args.method, args.seed, args.threads, known=known, progress=_progress(args)
     )
     _save(args, source, args.output, args.to, result)
-    sizes = np.bincount(result.labels[result.labels >= 0])
-    listed = ", ".join(f"{size:,}" for size in sizes[:12].tolist()) + ", ..." * (len(sizes) > 12)
-    _say(args, repr(source.hypergraph), repr(result), f"cluster sizes: {listed}")
+    if args.edge_labels:
+        _save_edge_labels(args, result.edge_labels)
+    if not args.quiet:
+        _say(args, repr(H), repr(result), "", result.summary())
     if args.plot:
         result.plot(args.plot)
+
+
+def _labels_in(path: str, nodes: Array) -> dict[Any, Any]:
+    labels = label_table.read(sys.stdin.buffer if path == "-" else path, nodes, Context())
+    if not labels:
+        raise ValueError(f"{path} holds no labels")
+    return labels
+
+
+def _save_edge_labels(args: Any, labels: dict[Any, int]) -> None:
+    columns = {"edge": id_array(labels), "label": id_array(labels.values())}
+    separator = formats.output_format(args.edge_labels, None, True)[1]
+    with replacing(sys.stdout.buffer if args.edge_labels == "-" else args.edge_labels) as stream:
+        notes = label_table.write(columns, stream.write, separator, not args.no_escape_formulas)
+    _say(args, *notes)
+
+
+def _print(facts: dict[str, str]) -> None:
+    for name, value in facts.items():
+        print(f"{name + ':':16}{value}")
+
+
+def _score(args: Any) -> None:
+    H = _load(args).hypergraph
+    score = hyperpart.score(H, _labels_in(args.labels, H.nodes), threads=args.threads)
+    _print(
+        {
+            "clusters": f"{len(score.clusters):,}",
+            "cut": f"{score.cut:.10g}",
+            "connectivity": f"{score.connectivity:.10g}",
+            "modularity": f"{score.modularity:.6f}",
+            "conductance": _spread(score.conductance.round(4)),
+            "strength": "none" if score.strength is None else f"{score.strength:.4g}",
+        }
+    )
 
 
 def _spread(values: Array) -> str:
@@ -229,8 +293,7 @@ def _info(args: Any) -> None:
         "faces": f"{faces:,} (a face is an edge less one node)",
         "faces repeat": f"for {shared / max(pins, 1):.1%} of pins",
     }
-    for name, value in facts.items():
-        print(f"{name + ':':16}{value}")
+    _print(facts)
 
 
 def _convert(args: Any) -> None:

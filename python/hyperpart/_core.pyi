@@ -102,6 +102,11 @@ class Block:
         self, context: Context, low: float, high: float, steps: int, sign: int, /
     ) -> tuple[Array, Array]: ...
 
+def spread_labels(
+    context: Context, walk: Walk, known: Array, k: int, damping: float, steps: int, /
+) -> Array: ...
+def links_inside(context: Context, edges: Edges, labels: Array, /) -> Array: ...
+def commonest_labels(context: Context, pins: Array, offsets: Array, labels: Array, /) -> Array: ...
 def has_neighbour_in_cluster(context: Context, edges: Edges, labels: Array, /) -> Array: ...
 def count_combinations(
     context: Context, edges: Edges, labels: Array, k: int, largest: int, /
@@ -122,6 +127,7 @@ class Urn:
         k: int,
         sweeps: int,
         seed: int,
+        held: Array,
         /,
     ) -> tuple[Array, Array]: ...
     def conditionals(

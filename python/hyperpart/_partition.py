@@ -1,16 +1,18 @@
 """The front door: checks the arguments, runs a method on the linked nodes, numbers the result."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from hyperpart._clustering.default import solve_default
+from hyperpart._clustering.known import classes_of, solve_known
 from hyperpart._clustering.published import METHODS, solve_published
 from hyperpart._hypergraph import as_hypergraph
 from hyperpart._hypergraph.edges import linking_edges, rescaled
 from hyperpart._hypergraph.labels import by_first_appearance, count, spread
 from hyperpart._result import Partition
-from hyperpart._runtime.arguments import checked_seed, whole_number
+from hyperpart._runtime.arguments import Array, checked_seed, whole_number
 from hyperpart._runtime.execution import execution
 
 _WORTH_THREADS = 50_000  # pins; on fewer, waking another thread costs more than it saves
@@ -23,6 +25,7 @@ def partition(
     seed: int = 0,
     threads: int | None = None,
     *,
+    known: Mapping[Any, Any] | None = None,
     progress: bool = False,
 ) -> Partition:
     """Find the clusters of a hypergraph.
@@ -41,6 +44,8 @@ def partition(
         The same input and seed give the same labels, for any edge order and any `threads`.
     threads
         By default, as many as affinity, container quota and OMP_NUM_THREADS allow.
+    known
+        Names for some nodes, by id. Nodes with one name share a cluster, and those with two do not.
     progress
         Show a progress line on standard error.
 
@@ -55,6 +60,9 @@ def partition(
     k = None if k is None else whole_number(k, "k", 1)
     seed = checked_seed(seed)
     hypergraph = as_hypergraph(H, threads)
+    classes, names = (np.empty(0), []) if known is None else classes_of(known, hypergraph.nodes)
+    if names and method != "auto":
+        raise ValueError(f"known= needs method='auto'; {method!r} is as published")
     if threads is None and hypergraph._edges.pins.size < _WORTH_THREADS:
         threads = 1
     with execution(threads, progress, blas=method != "auto") as context:
@@ -65,25 +73,36 @@ def partition(
             raise ValueError(
                 "there is nothing to cluster: no edge of positive weight joins two or more nodes"
             )
-        if k is not None and k > n:
+        if k is not None and k > n and not names:
             raise ValueError(f"k={k} is more than the {n:,} nodes that edges link; lower k")
-        if method == "auto" or k is None:
+        if names:
+            solution = solve_known(hypergraph._valued_edges, components, classes, k, seed, context)
+            linked |= classes >= 0
+        elif method == "auto" or k is None:
             solution = solve_default(hypergraph._valued_edges, components, k, seed, context)
-            k = count(solution.labels)
         if method != "auto":
             edges = linking_edges(hypergraph._edges, context, linked)
-            solution = solve_published(rescaled(edges, context), k, method, seed, context)
-        assert k is not None
+            solution = solve_published(
+                rescaled(edges, context), k or count(solution.labels), method, seed, context
+            )
 
+    labels = by_first_appearance(solution.labels)
     result = Partition(
         hypergraph,
-        spread(by_first_appearance(solution.labels), linked, -1),
-        k,
+        spread(labels, linked, -1),
+        count(labels),
         None if solution.confidence is None else spread(solution.confidence, linked, 0),
-        solution.strength,
         solution.method,
         solution.supported,
+        _by_label(names, classes[linked], labels) if names else None,
     )
+    vars(result)["strength"] = solution.strength
     if solution.eigenspace is not None:
-        result._keep(solution.eigenspace)
+        result._keep(solution.eigenspace, linked)
     return result
+
+
+def _by_label(names: list[Any], classes: Array, labels: Array) -> list[Any]:
+    class_of = np.full(count(labels), -1)
+    class_of[labels[classes >= 0]] = classes[classes >= 0]
+    return [None if number < 0 else names[number] for number in class_of.tolist()]

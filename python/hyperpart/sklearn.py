@@ -4,13 +4,17 @@ import numbers
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
 from hyperpart._hypergraph import Hypergraph
+from hyperpart._model import extension
+from hyperpart._model.problem import logarithmic
 from hyperpart._partition import partition
+from hyperpart._runtime.arguments import Array
 
 try:
     from sklearn.base import BaseEstimator, ClusterMixin
-    from sklearn.utils.validation import check_random_state, validate_data
+    from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 except ImportError as error:
     raise ImportError(
         "hyperpart.sklearn needs scikit-learn 1.6 or later: pip install 'hyperpart[sklearn]'"
@@ -73,9 +77,32 @@ class HypergraphClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.partition_ = partition(H, self.n_clusters, self.method, int(seed), threads)
         self.labels_ = self.partition_.labels
         self.n_clusters_ = self.partition_.k
+        values = H._valued_edges.values
+        self._unit = float(np.median(values)) if values.size else 1.0
+        members = _members(X, self._unit)
+        counts = extension.cluster_counts(members.T, self.labels_, self.n_clusters_)
+        volumes = counts.sum(axis=0)
+        weights = np.ones(X.shape[1]) if edge_weight is None else np.array(edge_weight, float)
+        weights[weights > 0] = logarithmic(weights[weights > 0])
+        self._odds = extension.like_odds(counts, volumes / volumes.sum()) * weights[:, None]
         return self
+
+    def predict(self, X: Any) -> Array:
+        """Label new rows, whose columns are the same edges. One in no labelled edge gets -1."""
+        check_is_fitted(self)
+        X = validate_data(self, X, accept_sparse=["csr", "csc", "coo"], reset=False)
+        return extension.likeliest(
+            _members(X, self._unit) @ self._odds, np.bincount(self.labels_ + 1)[1:]
+        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+def _members(X: Any, unit: float) -> Any:
+    """Count each value as the model does: by its logarithm, in units of the median."""
+    members = abs(sparse.csr_array(X, dtype=float))
+    members.data = np.log2(1 + members.data / unit)
+    return members

@@ -49,7 +49,7 @@ def polished(
 
 
 def worth_propagating(level: Level, finer: list[Level]) -> Array | None:
-    """Return labels that are weak, unless finer ones show that edges are not independent given them."""
+    """Return weak labels, unless finer ones show that edges are not independent given them."""
     is_last = all(x.score.evidence <= level.score.evidence for x in finer)
     return level.labels if level.score.strength < _WEAK and is_last else None
 

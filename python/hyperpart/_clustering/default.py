@@ -10,8 +10,7 @@ from hyperpart import _core
 from hyperpart._clustering import search
 from hyperpart._clustering.solution import Clusters, Solution
 from hyperpart._clustering.starts import Starts
-from hyperpart._hypergraph.edges import linking_edges, rescaled
-from hyperpart._hypergraph.hypergraph import edge_sizes
+from hyperpart._hypergraph.edges import edge_sizes, linking_edges, rescaled
 from hyperpart._hypergraph.labels import count, spread, without_gaps
 from hyperpart._model.problem import Problem
 from hyperpart._model.urn import Score

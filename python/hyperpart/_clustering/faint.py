@@ -12,7 +12,10 @@ from hyperpart._model.beliefs import LANES, Posterior
 
 # Beliefs can find evidence in a few hubs, or in all nodes leaning one way. Their labels then gain
 # little, whereas at 1.5 times the detection threshold they gain over half their cost.
-_LEAST_STRENGTH = {True: 1 / 3, False: 1 / 2}  # for like nodes, and for a table, which fits more
+_LEAST_STRENGTH = {
+    True: 1 / 3,
+    False: table.LEAST_STRENGTH,
+}  # for like nodes, and for a table, which fits more
 
 
 def best_guess(starts: Starts, k: int) -> Clusters | None:

@@ -94,7 +94,7 @@ def without_k(starts: Starts) -> Clusters:
     connected = len(problem.sizes) == 1
     outliers = starts.spectrum(VECTORS).outliers() if connected else 1
     if outliers > 1 and starts.spectra[CLIQUE].shows_all() and (sure := _if_sure(starts, outliers)):
-        return sure
+        return _or_finer(starts, sure)
     rungs = levels.climb(starts)
     found = {"merging": levels.most_prominent(starts, rungs)}
     found |= _other_levels(starts, count(found["merging"].labels))
@@ -114,10 +114,7 @@ def without_k(starts: Starts) -> Clusters:
         level = refined(problem, labels, SWEEPS)
         start = worth_propagating(level, [x for x in rungs if count(x.labels) > 2 * k])
         best = polished(problem, level, origin, rivals * (outliers != k), start)
-        if outliers > count(best.labels):  # they mark a level of its own, however prominent
-            finer = _marked(starts, outliers)
-            strengths = merge_order(problem, starts.graph, finer.labels, "average")[1]
-            best = finer if finer.evidence > best.evidence or (strengths > 1).all() else best
+        best = _or_finer(starts, best) if connected else best
     elif connected and n >= 4 and (alike := faint.alike(starts, None)).evidence > 0:
         return alike
     elif connected and n >= 4 and (unlike := faint.unlike(starts, None)):
@@ -128,6 +125,21 @@ def without_k(starts: Starts) -> Clusters:
             split_evidence, alike.evidence if connected and n >= 4 else -np.inf
         )
     return confidence.with_doubt_of_splits(problem, best, split_evidence)
+
+
+def _or_finer(starts: Starts, found: Clusters) -> Clusters:
+    """Take a finer level that a gap in the spectrum marks, if each of its splits has evidence."""
+    k, spectrum = count(found.labels), starts.spectrum(VECTORS)
+    for more in (2 * VECTORS, 4 * VECTORS):
+        if k < more and spectrum.ends_in_plateau() and starts.affords(more):
+            spectrum = starts.spectrum(more)
+    if (marked := spectrum.outliers()) <= k:
+        return found
+    finer = _marked(starts, marked)
+    if count(finer.labels) <= k:
+        return found
+    strengths = merge_order(starts.problem, starts.graph, finer.labels, "average")[1]
+    return finer if finer.evidence > found.evidence or (strengths > 1).all() else found
 
 
 def _other_levels(starts: Starts, k: int) -> dict[str, Level]:

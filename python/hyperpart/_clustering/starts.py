@@ -6,7 +6,7 @@ import numpy as np
 
 from hyperpart import _core
 from hyperpart._clustering.multilevel import clique_graph, merged, multilevel
-from hyperpart._hypergraph.labels import count
+from hyperpart._hypergraph.labels import count, pieces
 from hyperpart._model import table
 from hyperpart._model.beliefs import LANES
 from hyperpart._model.problem import Problem
@@ -77,8 +77,7 @@ class Starts:
         labels = kmeans(rows, k, problem.context, problem.seed, quick_starts=tries)
         if len(problem.sizes) == 1:
             return labels
-        pieces = np.unique(problem.components * np.int64(k) + labels, return_inverse=True)[1]
-        return merged(problem, self.graph, pieces.astype(np.int32), k, "smallest")
+        return merged(problem, self.graph, pieces(labels, problem.components), k, "smallest")
 
     def nearest_clusters(self, labels: Array, kind: str) -> Array:
         """Return for each node the eight clusters whose centres lie nearest, the nearest first."""

@@ -20,7 +20,11 @@ def library_parts(data: Any) -> tuple[Iterable[Any], Iterable[Any], Iterable[Any
     """Return the edges, weights and nodes of an XGI, HyperNetX or hypergraphx hypergraph."""
     classes = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(data).__mro__}
     if classes & {("xgi", "Hypergraph"), ("xgi", "DiHypergraph")}:
-        return data.edges.members(), data.edges.attrs("weight", missing=1).aslist(), data.nodes
+        return (
+            data.edges.members(dtype=dict),
+            data.edges.attrs("weight", missing=1).aslist(),
+            data.nodes,
+        )
     if ("hypernetx", "Hypergraph") in classes:
         members = data.incidence_dict
         weights = data.edges.to_dataframe["weight"].to_dict() if members else {}
@@ -73,8 +77,8 @@ def incidence_pins(matrix: Any, context: Context) -> tuple[int, Array, Array, Ar
 
 def paired_pins(
     node_ids: Any, edge_ids: Any, weights: Any, nodes: Any, context: Context
-) -> tuple[Array, Array, Array, Any]:
-    """Return the nodes, pins, offsets and weights of a long table."""
+) -> tuple[Array, Array, Array, Any, Array]:
+    """Return the nodes, pins, offsets, weights and edge ids of a long table."""
     columns = []
     for name, ids in (("node_ids", node_ids), ("edge_ids", edge_ids)):
         if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
@@ -90,9 +94,7 @@ def paired_pins(
     if len(pins) != len(edge_of):
         raise ValueError(f"there are {len(pins):,} node ids but {len(edge_of):,} edge ids")
     if isinstance(weights, Mapping):
-        if absent := [edge for edge in edges.tolist() if edge not in weights]:
-            raise ValueError(f"weights has no entry for edge {absent[0]!r}")
-        weights = [weights[edge] for edge in edges.tolist()]
+        weights = weights_by_id(weights, edges)
     elif weights is not None:
         column = _unmasked(weights, "weights")
         if column.shape != pins.shape:
@@ -106,7 +108,14 @@ def paired_pins(
                 f"weights[{row}] differs from another weight of edge {edges[edge_of[row]]}; "
                 "an edge has one weight"
             )
-    return found, *_core.group_pins(context, pins, edge_of, len(edges)), weights
+    return found, *_core.group_pins(context, pins, edge_of, len(edges)), weights, edges
+
+
+def weights_by_id(weights: Mapping[Any, Any], edges: Array) -> list[Any]:
+    """Return each edge's entry."""
+    if absent := [edge for edge in edges.tolist() if edge not in weights]:
+        raise ValueError(f"weights has no entry for edge {absent[0]!r}")
+    return [weights[edge] for edge in edges.tolist()]
 
 
 def weights_by_edge(column: Array, edge_of: Array, count: int) -> tuple[Array, int | None]:

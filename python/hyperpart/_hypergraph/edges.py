@@ -3,8 +3,16 @@
 import numpy as np
 
 from hyperpart import _core
-from hyperpart._hypergraph.hypergraph import NO_WEIGHTS, edge_sizes
 from hyperpart._runtime.arguments import Array
+
+NO_WEIGHTS: Array = np.empty(0)
+
+
+def edge_sizes(edges: _core.Edges) -> Array:
+    """Return each edge's number of pins, read-only."""
+    if edges.order:
+        return np.broadcast_to(np.int64(edges.order), edges.count)
+    return np.diff(edges.offsets)
 
 
 def linking_edges(

@@ -9,11 +9,19 @@ import numpy as np
 
 from hyperpart import _core
 from hyperpart._hypergraph import conversions
-from hyperpart._hypergraph.ids import BadId, declare_nodes, id_array, index_ids, row_ids
+from hyperpart._hypergraph.edges import NO_WEIGHTS, edge_sizes
+from hyperpart._hypergraph.ids import BadId, declare_nodes, id_array, index_ids, places_of, row_ids
+from hyperpart._hypergraph.listing import (
+    Listing,
+    edge_count,
+    joined,
+    listing_of,
+    restricted,
+    reweighted,
+)
 from hyperpart._runtime.arguments import Array, real_array
 from hyperpart._runtime.execution import Context
 
-NO_WEIGHTS: Array = np.empty(0)
 _NO_OFFSETS: Array = np.empty(0, np.int64)
 
 
@@ -26,11 +34,11 @@ class Hypergraph:
     Parameters
     ----------
     edges
-        An (E, m) integer array, any iterable of iterables of ids, or a dict whose values are
+        An (E, m) integer array, any iterable of iterables of ids, or a dict from edge id to
         those. Ids are names, never positions: integers, strings or other hashables. An XGI,
         HyperNetX or hypergraphx object brings its own weights and nodes.
     weights
-        One finite, non-negative number for each edge. By default, 1.
+        One finite, non-negative number for each edge, or for a dict of edges a dict. By default, 1.
     nodes
         All the ids, in the order that results should have. This can declare isolated nodes. By
         default, the distinct ids in sorted order.
@@ -49,108 +57,73 @@ class Hypergraph:
     _nodes: Array
     _edges: _core.Edges  # the distinct sets
     _valued_edges: _core.Edges  # the same, but one set stands once for each list of pin values
+    _named: Listing | None  # the edges as they were given, if they have ids
 
     def __init__(
         self, edges: Any, weights: Any = None, nodes: Any = None, *, threads: int | None = None
     ) -> None:
         context = Context(threads)
-        values = NO_WEIGHTS
+        self._adopt(*self._listed(edges, context, weights, nodes), context)
+
+    @staticmethod
+    def _listed(
+        edges: Any, context: Context, weights: Any = None, nodes: Any = None
+    ) -> tuple[Array, Listing]:
+        """Return the node ids, and the edges in the order given."""
         if isinstance(edges, Hypergraph):
-            own = edges._valued_edges
-            weights, values = edges._valued_weights(weights), own.values
-            nodes = edges.nodes if nodes is None else nodes
-            ids, layout = edges.nodes[own.pins], own.order or own.offsets
+            given = edges._with_weights(weights)
+            ids, nodes = edges.nodes[given.pins], edges.nodes if nodes is None else nodes
         else:
             if foreign := conversions.library_parts(edges):
                 edges, own_weights, own_nodes = foreign
                 weights = own_weights if weights is None else weights
                 nodes = index_ids(id_array(own_nodes), context)[0] if nodes is None else nodes
             ids, layout = _flatten(edges)
-        self._build(ids, layout, weights, nodes, context, values)
-
-    def _valued_weights(self, weights: Any) -> Array | None:
-        """Share each set's new weight among its valued edges, in proportion to their old ones."""
-        valued = self._valued_edges
-        if weights is None:
-            return valued.weights if valued.weights.size else None
-        if valued.count == self.n_edges:
-            return weights
-        sizes = edge_sizes(valued)
-        edge_of = np.repeat(np.arange(valued.count), sizes)
-        earlier = valued.pins[np.arange(len(edge_of)) - sizes[edge_of]]
-        new = (np.bincount(edge_of, valued.pins != earlier) > 0) | (np.diff(sizes, prepend=0) != 0)
-        set_of = np.cumsum(new) - 1
-        shares = (valued.weights if valued.weights.size else np.ones(valued.count)) + 1e-300
-        weights = _checked_weights(weights, self.n_edges)
-        return (weights[set_of] if weights.size else 1) * (
-            shares / np.bincount(set_of, shares)[set_of]
-        )
-
-    def _build(
-        self,
-        ids: Array,
-        layout: int | Array,
-        weights: Any,
-        nodes: Any,
-        context: Context,
-        values: Array = NO_WEIGHTS,
-    ) -> None:
-        """`layout` is the size of every edge, or the offsets where edges begin and end."""
-        order, offsets = (layout, _NO_OFFSETS) if isinstance(layout, int) else (0, layout)
-        weights = _checked_weights(weights, len(ids) // order if order else len(offsets) - 1)
+            edge_ids = id_array(edges.keys()) if isinstance(edges, Mapping) else None
+            if edge_ids is not None and isinstance(weights, Mapping):
+                weights = conversions.weights_by_id(weights, edge_ids)
+            given = Listing(
+                ids, layout, _checked_weights(weights, edge_count(ids, layout)), ids=edge_ids
+            )
         try:
             found, pins = index_ids(ids, context)
             if nodes is not None:
                 found, pins = declare_nodes(nodes, found, pins, context)
         except BadId as error:
-            at = error.position
-            edge = at // order if order else np.searchsorted(offsets, at, "right") - 1
+            at = int(np.searchsorted(given.offsets, error.position, "right") - 1)
+            edge = at if given.ids is None else repr(given.ids[at : at + 1].tolist()[0])
             raise ValueError(f"edge {edge}: {error}") from None
-        self._adopt(found, pins, order, offsets, weights, values, context)
+        return found, given._replace(pins=pins)
 
-    def _adopt(
-        self,
-        nodes: Array,
-        pins: Array,
-        order: int,
-        offsets: Array,
-        weights: Array,
-        values: Array,
-        context: Context,
-    ) -> None:
+    @property
+    def _listing(self) -> Listing:
+        return self._named or listing_of(self._valued_edges)
+
+    def _with_weights(self, weights: Any) -> Listing:
+        if weights is None:
+            return self._listing
+        weights = _checked_weights(weights, self.n_edges)
+        if self._named is None and self._valued_edges.count == self.n_edges:
+            return self._listing._replace(weights=weights)
+        return reweighted(self._listing, listing_of(self._edges), weights)
+
+    def _adopt(self, nodes: Array, given: Listing, context: Context) -> None:
+        pins, layout, weights, values, ids = given
+        order, offsets = (layout, _NO_OFFSETS) if isinstance(layout, int) else (0, layout)
         if len(offsets) > 1 and offsets[1] and (np.diff(offsets) == offsets[1]).all():
             order, offsets = int(offsets[1]), _NO_OFFSETS
         values = NO_WEIGHTS if (values == 1).all() else np.abs(values, dtype=np.float64)
-        edges = self._valued_edges = _core.Edges(
-            context, len(nodes), pins, order, offsets, weights, values
-        )
+        n = len(nodes)
+        edges = self._valued_edges = _core.Edges(context, n, pins, order, offsets, weights, values)
         if values.size:
             edges = _core.Edges(
-                context,
-                len(nodes),
-                edges.pins,
-                edges.order,
-                edges.offsets,
-                edges.weights,
-                NO_WEIGHTS,
+                context, n, edges.pins, edges.order, edges.offsets, edges.weights, NO_WEIGHTS
             )
-        self._edges = edges
-        self._nodes = nodes
+        self._edges, self._nodes = edges, nodes
+        self._named = (
+            None if ids is None else Listing(pins, order or offsets, weights.copy(), values, ids)
+        )
         nodes.flags.writeable = False
-
-    @classmethod
-    def _from_flat(
-        cls,
-        ids: Array,
-        layout: int | Array,
-        weights: Any = None,
-        nodes: Any = None,
-        threads: int | None = None,
-    ) -> "Hypergraph":
-        """Build from all the edges' ids in one array; `layout` is as for `_build`."""
-        self = cls.__new__(cls)
-        self._build(ids, layout, weights, nodes, Context(threads))
-        return self
 
     @classmethod
     def _from_positions(
@@ -161,12 +134,18 @@ class Hypergraph:
         weights: Any = None,
         threads: int | None = None,
         values: Array = NO_WEIGHTS,
+        edge_ids: Array | None = None,
     ) -> "Hypergraph":
         """Build from int32 positions in `nodes`, whose ids must be distinct."""
+        weights = _checked_weights(weights, edge_count(pins, layout))
+        return cls._from_listing(nodes, Listing(pins, layout, weights, values, edge_ids), threads)
+
+    @classmethod
+    def _from_listing(
+        cls, nodes: Array, edges: Listing, threads: int | None = None
+    ) -> "Hypergraph":
         self = cls.__new__(cls)
-        order, offsets = (layout, _NO_OFFSETS) if isinstance(layout, int) else (0, layout)
-        weights = _checked_weights(weights, pins.size // order if order else len(offsets) - 1)
-        self._adopt(nodes, pins, order, offsets, weights, values, Context(threads))
+        self._adopt(nodes, edges, Context(threads))
         return self
 
     @classmethod
@@ -196,8 +175,10 @@ class Hypergraph:
         if nodes is None and hasattr(matrix, "columns"):
             nodes = getattr(matrix, "index", None)
         rows, pins, offsets, values = conversions.incidence_pins(matrix, context)
+        ids = id_array(list(matrix.columns)) if hasattr(matrix, "columns") else None
+        ids = ids if ids is None or len(set(ids.tolist())) == len(ids) else None
         return cls._from_positions(
-            row_ids(nodes, rows, context), pins, offsets, weights, threads, values
+            row_ids(nodes, rows, context), pins, offsets, weights, threads, values, ids
         )
 
     @classmethod
@@ -227,10 +208,10 @@ class Hypergraph:
         [('a', 'b'), ('b', 'c')]
         """
         context = Context(threads)
-        found, pins, offsets, weights = conversions.paired_pins(
+        found, pins, offsets, weights, ids = conversions.paired_pins(
             node_ids, edge_ids, weights, nodes, context
         )
-        return cls._from_positions(found, pins, offsets, weights, threads)
+        return cls._from_positions(found, pins, offsets, weights, threads, edge_ids=ids)
 
     @classmethod
     def from_tensor(
@@ -295,11 +276,47 @@ class Hypergraph:
             ids = iter(self._nodes[pins[start : (start := start + sum(batch))]].tolist())
             yield from (tuple(itertools.islice(ids, size)) for size in batch)
 
+    def subgraph(self, nodes: Iterable[Any]) -> "Hypergraph":
+        """Return the hypergraph on these nodes, in this one's order.
+
+        Each edge keeps the members that are among them, and goes if that leaves it only one.
+
+        Examples
+        --------
+        >>> list(Hypergraph([["a", "b", "c"], ["c", "d"]]).subgraph(["a", "c"]).edges())
+        [('a', 'c')]
+        """
+        keep = np.zeros(self.n_nodes, bool)
+        keep[places_of(nodes, self._nodes, "nodes")] = True
+        return self._from_listing(self._nodes[keep], restricted(self._listing, keep))
+
+    def union(self, other: Any) -> "Hypergraph":
+        """Return the nodes and edges of both, matching nodes by id. A shared edge adds weights.
+
+        The nodes keep their order unless `other` brings new ones, and are then sorted. An edge id
+        of `other` that this hypergraph also has becomes ``(id, 2)``.
+
+        Examples
+        --------
+        >>> list(Hypergraph([["a", "b"]]).union([["b", "c"]]).edges())
+        [('a', 'b'), ('b', 'c')]
+        """
+        parts = self._nodes, (other := as_hypergraph(other))._nodes
+        same_type = parts[0].dtype == parts[1].dtype
+        nodes, place = index_ids(
+            np.concatenate(parts, dtype=None if same_type else object), Context()
+        )
+        if len(nodes) == self.n_nodes:
+            nodes, place = self._nodes, np.argsort(place[: len(nodes)]).astype(np.int32)[place]
+        own, others = self._listing, other._listing
+        own = own._replace(pins=place[own.pins])
+        others = others._replace(pins=place[self.n_nodes :][others.pins])
+        return self._from_listing(nodes, joined(own, others))
+
     def __reduce__(self) -> tuple[Any, ...]:
-        edges = self._valued_edges
-        weights = edges.weights if edges.weights.size else None
-        stored = (self._nodes, edges.pins, edges.order or edges.offsets, weights)
-        return _unpickle, (*stored, edges.values) if edges.values.size else stored
+        pins, layout, weights, values, ids = self._listing
+        stored = (self._nodes, pins, layout, weights if weights.size else None, values, ids)
+        return _unpickle, stored[: 6 if ids is not None else 5 if values.size else 4]
 
     def __repr__(self) -> str:
         text = f"Hypergraph({self.n_nodes:,} nodes, {self.n_edges:,} edges"
@@ -316,9 +333,10 @@ def _unpickle(
     layout: int | Array,
     weights: Array | None,
     values: Array = NO_WEIGHTS,
+    edge_ids: Array | None = None,
 ) -> Hypergraph:
     # Stored pickles name this function and rely on its arguments.
-    return Hypergraph._from_positions(nodes, pins, layout, weights, values=values)
+    return Hypergraph._from_positions(nodes, pins, layout, weights, None, values, edge_ids)
 
 
 def as_hypergraph(data: Any, threads: int | None = None) -> Hypergraph:
@@ -326,14 +344,8 @@ def as_hypergraph(data: Any, threads: int | None = None) -> Hypergraph:
     return data if isinstance(data, Hypergraph) else Hypergraph(data, threads=threads)
 
 
-def edge_sizes(edges: _core.Edges) -> Array:
-    """Return each edge's number of pins, read-only."""
-    if edges.order:
-        return np.broadcast_to(np.int64(edges.order), edges.count)
-    return np.diff(edges.offsets)
-
-
 def _flatten(edges: Any) -> tuple[Array, int | Array]:
+    """Return all the edges' ids in one array, and their layout as in a `Listing`."""
     if isinstance(edges, str | bytes | os.PathLike):
         raise TypeError(f"edges cannot be text; to load a file, use hyperpart.read({edges!r})")
     if hasattr(edges, "tocsc"):

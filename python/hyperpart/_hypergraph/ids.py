@@ -76,7 +76,7 @@ def _index_objects(ids: Array) -> tuple[Array, Array]:
         at = next(i for i, name in enumerate(ids) if not _hashable(name))
         raise BadId(f"{ids[at]!r} is not hashable, so it cannot name a node", at) from None
     for name, at in first_seen.items():
-        if type(name) is not str and _missing(name):
+        if type(name) is not str and is_missing(name):
             raise BadId(f"{name!r} is a missing value, not a name; drop it", at)
     names = _sorted_ids(list(first_seen))
     place = np.empty(len(ids), np.int32)
@@ -92,7 +92,8 @@ def _hashable(name: Any) -> bool:
     return True
 
 
-def _missing(name: Any) -> bool:
+def is_missing(name: Any) -> bool:
+    """Whether it is None, NaN or pandas' NA."""
     return name is None or type(name).__name__ == "NAType" or bool(name != name)
 
 
@@ -105,6 +106,34 @@ def _sorted_ids(names: list[Any]) -> list[Any]:
     except TypeError:
         pass
     return sorted(names, key=lambda name: (type(name).__name__, repr(name)))
+
+
+def find_ids(ids: Array, nodes: Array) -> Array:
+    """Return each id's position among distinct nodes, or −1."""
+    if ids.dtype.kind == nodes.dtype.kind != "O" and len(nodes):
+        order = np.argsort(nodes, kind="stable")
+        place = order[np.minimum(np.searchsorted(nodes[order], ids), len(nodes) - 1)]
+        return np.where(nodes[place] == ids, place, -1)
+    position = dict(zip(itertools.chain.from_iterable(_batches(nodes)), itertools.count()))
+    each = itertools.chain.from_iterable(_batches(ids))
+    return np.fromiter(map(position.get, each, itertools.repeat(-1)), np.int64, len(ids))
+
+
+def places_of(ids: Iterable[Any], nodes: Array, name: str) -> Array:
+    """Return the positions of ids that must all be nodes. `name` is the argument's."""
+    if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
+        raise TypeError(f"{name} must be a collection of node ids, not {ids!r}")
+    ids = id_array(ids)
+    if ids.dtype == bool or (
+        ids.dtype == object and len(ids) and isinstance(ids[0], bool | np.bool_)
+    ):
+        raise TypeError(f"{name} must be node ids, not a mask; pass H.nodes[mask]")
+    place = find_ids(ids, nodes)
+    if (place < 0).any():
+        stranger = ids[place < 0][:1].tolist()[0]
+        example = f", whose ids are like {nodes[:1].tolist()[0]!r}" if len(nodes) else ""
+        raise ValueError(f"{name} has {stranger!r}, which is not a node of the hypergraph{example}")
+    return place
 
 
 def declare_nodes(
@@ -123,16 +152,11 @@ def declare_nodes(
     except BadId as error:
         raise ValueError(f"nodes[{error.position}]: {error}") from None
     if isinstance(declared, set | frozenset):
-        nodes, rank = distinct, np.arange(len(distinct))  # a set's order changes between runs
+        nodes = distinct  # a set's order changes between runs
     if len(distinct) < len(nodes):
         repeated = distinct[np.bincount(rank).argmax()]
         raise ValueError(f"nodes lists {repeated} more than once; each id names one node")
-    if distinct.dtype != object and found.dtype != object and len(nodes):
-        at = np.minimum(np.searchsorted(distinct, found), len(nodes) - 1)
-        place = np.where(distinct[at] == found, np.argsort(rank)[at], -1)
-    else:
-        position = {name: i for i, name in enumerate(nodes.tolist())}
-        place = np.array([position.get(name, -1) for name in found.tolist()], np.int64)
+    place = find_ids(found, nodes)
     if (place < 0).any():
         stranger = int(place.argmin())
         name = found[stranger : stranger + 1].tolist()[0]

@@ -1,7 +1,11 @@
 """Arrays with an entry for each node."""
 
+from collections.abc import Set
+from typing import Any
+
 import numpy as np
 
+from hyperpart._hypergraph.ids import find_ids, id_array
 from hyperpart._runtime.arguments import Array
 
 
@@ -36,4 +40,44 @@ def without_gaps(labels: Array) -> Array:
         labels.astype(np.int32, copy=False)
         if used.all()
         else (np.cumsum(used, dtype=np.int32) - 1)[labels]
+    )
+
+
+def pieces(labels: Array, components: Array) -> Array:
+    """Number the parts into which the components cut the clusters."""
+    if not components.any():
+        return without_gaps(labels)
+    return np.unique(components * np.int64(count(labels)) + labels, return_inverse=True)[1].astype(
+        np.int32
+    )
+
+
+def aligned(labels: Any, nodes: Array) -> Array:
+    """Return a label for each node, from a result, a dict, a pandas Series or a sequence."""
+    if hasattr(labels, "labels") and hasattr(labels, "nodes"):
+        if labels.nodes is nodes or np.array_equal(labels.nodes, nodes):
+            return labels.labels
+        if (find_ids(nodes, labels.nodes) < 0).any():
+            raise ValueError("these labels are of another hypergraph: the nodes differ")
+        return labels.labels[find_ids(nodes, labels.nodes)]
+    if hasattr(labels, "items") and np.ndim(labels) < 2 and not _counts_rows(labels, nodes):
+        by_node = dict(labels.items())
+        if absent := [node for node in nodes.tolist() if node not in by_node]:
+            raise ValueError(f"labels has no entry for node {absent[0]!r}")
+        return id_array(by_node[node] for node in nodes.tolist())
+    if isinstance(labels, str | bytes | Set) or not np.iterable(labels):
+        raise TypeError(
+            f"labels must give each node a label, and a {type(labels).__name__} does not"
+        )
+    shape = labels.shape if hasattr(labels, "shape") else (len(labels := list(labels)),)
+    if tuple(shape) != nodes.shape:
+        raise ValueError(f"labels has shape {tuple(shape)}, but there are {len(nodes):,} nodes")
+    return id_array(labels)
+
+
+def _counts_rows(labels: Any, nodes: Array) -> bool:
+    """Whether a Series has pandas' default index, and that does not name the nodes."""
+    index = getattr(labels, "index", None)
+    return type(index).__name__ == "RangeIndex" and bool(
+        (find_ids(nodes, np.asarray(index)) < 0).any()
     )

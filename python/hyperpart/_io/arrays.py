@@ -11,9 +11,11 @@ import numpy as np
 
 from hyperpart import _core
 from hyperpart._hypergraph import Hypergraph
-from hyperpart._hypergraph.hypergraph import edge_sizes
+from hyperpart._hypergraph.conversions import incidence_pins
+from hyperpart._hypergraph.edges import edge_sizes
 from hyperpart._hypergraph.ids import BYTES_PER_NODE
-from hyperpart._io.files import Source
+from hyperpart._hypergraph.listing import Listing
+from hyperpart._io.files import Source, numbers
 from hyperpart._runtime.arguments import Array
 from hyperpart._runtime.execution import Context
 
@@ -28,7 +30,7 @@ class _Interruptible(io.BytesIO):
         return super().read(size)
 
 
-def read_matrix_market(data: bytes, context: Context) -> Source:
+def read_matrix_market(data: bytes, context: Context, numbered: bool) -> Source:
     import scipy.io
 
     # SciPy 1.17 crashes if a blank follows the last number and no line end does.
@@ -52,7 +54,9 @@ def read_matrix_market(data: bytes, context: Context) -> Source:
         last = data.count(b"\n")
         place = "" if str(error).startswith("Line") else f"the file ends at line {last}: "
         raise ValueError(f"not valid Matrix Market: {place}{error}") from None
-    return Source(Hypergraph.from_incidence(matrix, threads=context.threads))
+    rows, pins, offsets, values = incidence_pins(matrix, context)
+    edges = Listing(pins, offsets, values=values, ids=numbers(len(offsets) - 1, numbered))
+    return Source(Hypergraph._from_listing(np.arange(rows), edges, context.threads))
 
 
 def write_matrix_market(H: Hypergraph, stream: Any, context: Context) -> None:
@@ -81,7 +85,7 @@ class _Writer:
         return self._stream.write(block)
 
 
-def read_npy(data: bytes, context: Context) -> Source:
+def read_npy(data: bytes, context: Context, numbered: bool) -> Source:
     stream, npy = io.BytesIO(data), np.lib.format
     try:
         old = npy.read_magic(stream) == (1, 0)
@@ -102,7 +106,9 @@ def read_npy(data: bytes, context: Context) -> Source:
         codes = np.frombuffer(data, dtype.str[0] + "u4", array.nbytes // 4, stream.tell())
         if ((codes > sys.maxunicode) | (codes >> 11 == 0xD800 >> 11)).any():
             raise ValueError("the file is damaged: its strings are not Unicode")
-    return Source(Hypergraph(array, threads=context.threads))
+    nodes, edges = Hypergraph._listed(array, context)
+    edges = edges._replace(ids=numbers(len(array), numbered))
+    return Source(Hypergraph._from_listing(nodes, edges, context.threads))
 
 
 def write_npy(H: Hypergraph, stream: Any, context: Context) -> None:

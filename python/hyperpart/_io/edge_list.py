@@ -13,7 +13,7 @@ from hyperpart._hypergraph.ids import id_array, index_ids
 from hyperpart._io import cells, layout
 from hyperpart._io.columns import Columns, Options, assign_columns, column_word
 from hyperpart._io.delimited import NUMBER, Table, Text, quoted, shown
-from hyperpart._io.files import Sink, Source
+from hyperpart._io.files import Sink, Source, numbers
 from hyperpart._runtime.arguments import Array
 from hyperpart._runtime.execution import Context
 
@@ -24,7 +24,7 @@ _ISOLATED = b"# isolated nodes: "
 _WIDEST_HEADER = 32
 
 
-def read(data: bytes, given: Options, context: Context) -> Source:
+def read(data: bytes, given: Options, context: Context, numbered: bool) -> Source:
     source, start = layout.split(data, given.separator, context)
     rows = layout.head(source, start, given.header)
     for integers in (True, False):
@@ -60,12 +60,13 @@ def read(data: bytes, given: Options, context: Context) -> Source:
         names = [*map(str, nodes.tolist()), *isolated]
         nodes, place = index_ids(id_array(cells.as_ids(names)), context)
         pins = place[pins]
-    bounds, weights = table.layout, table.weights
+    bounds, weights, edge_ids = table.layout, table.weights, numbers(table.rows, numbered)
     if "e" in columns.roles:
-        pins, bounds, weights = _grouped_by_edge(source, begin, columns, table, pins)
+        pins, bounds, weights, edge_ids = _grouped_by_edge(source, begin, columns, table, pins)
         notes.append("read as a long table, with one node of one edge on each line")
     del source, data, table  # the text is the largest thing held
-    return Source(Hypergraph._from_positions(nodes, pins, bounds, weights, context.threads), notes)
+    H = Hypergraph._from_positions(nodes, pins, bounds, weights, context.threads, edge_ids=edge_ids)
+    return Source(H, notes)
 
 
 def _indexed(table: Table, ids: list[Any], context: Context) -> tuple[Array, Array]:
@@ -92,7 +93,7 @@ def _isolated_nodes(data: bytes) -> list[str]:
 
 def _grouped_by_edge(
     source: Text, begin: int, columns: Columns, table: Table, pins: Array
-) -> tuple[Array, Array, Array | None]:
+) -> tuple[Array, Array, Array | None, Array]:
     """Gather a long table's pins. A row without a node joins nothing."""
     roles = re.sub("[nw]", "-", columns.roles).replace("e", "n")
     edges = source.table(begin, roles, columns.weight_last)
@@ -115,7 +116,7 @@ def _grouped_by_edge(
                 f"{source.line(begin, differs)}: this edge has another weight on an earlier line; "
                 "give each edge one weight, or pass weights=False to ignore them"
             )
-    return *_core.group_pins(source.context, pins, edge_of[has_node], len(names)), weights
+    return *_core.group_pins(source.context, pins, edge_of[has_node], len(names)), weights, names
 
 
 def write(H: Hypergraph, sink: Sink, separator: str, context: Context) -> None:

@@ -10,8 +10,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from hyperpart import _core
 from hyperpart._hypergraph import Hypergraph
+from hyperpart._runtime.arguments import Array
 from hyperpart._runtime.execution import Context
 
 Sink = Callable[[bytes], object]
@@ -28,6 +31,11 @@ class Source:
     hypergraph: Hypergraph
     notes: list[str] = field(default_factory=list)
     document: dict[str, Any] | None = None
+
+
+def numbers(edges: int, numbered: bool) -> Array | None:
+    """Return ids from 1 for the edges of a file that gives them none, if they are wanted."""
+    return np.arange(1, edges + 1) if numbered else None
 
 
 def contents(file: Any, context: Context) -> bytes:

@@ -1,6 +1,5 @@
 """Files in and out. This chooses the format; a module for each does the rest."""
 
-import contextlib
 import os
 import re
 import warnings
@@ -72,18 +71,18 @@ def read(
     >>> list(H.edges()), H.weights.tolist()
     ([('ann', 'bob'), ('bob', 'cy')], [0.5, 2.0])
     """
-    with file_context(threads, progress) as context:
+    with execution(threads, progress, blas=False) as context:
         options = Options(header, weights, node_column, edge_column, separator)
         return load(path, format, options, context).hypergraph
 
 
-def file_context(threads: int | None, progress: bool) -> contextlib.AbstractContextManager[Context]:
-    """Like `execution`, but without importing SciPy unless progress is shown."""
-    return execution(threads, progress, blas=False)
+def load(
+    path: Any, format: str | None, options: Options, context: Context, numbered: bool = False
+) -> Source:
+    """Do the work of `read`, and also return what was skipped or assumed.
 
-
-def load(path: Any, format: str | None, options: Options, context: Context) -> Source:
-    """Do the work of `read`, and also return what was skipped or assumed."""
+    If `numbered`, edges without ids get their place in the file as one.
+    """
     name = _name(path, "read")
     kind = _FORMAT_OF.get(_extension(name, format))
     given = [key for key, value in options._asdict().items() if value is not None]
@@ -99,13 +98,13 @@ def load(path: Any, format: str | None, options: Options, context: Context) -> S
         if format is None:
             kind = _by_signature(held[0]) or kind
         if kind is None:
-            numbered = not given and hmetis.resembles(held[0], context)
-            kind = "hmetis" if numbered else "edges"
-            notes += ["read as hMETIS, since the first line counts the others"] * numbered
+            counts = not given and hmetis.resembles(held[0], context)
+            kind = "hmetis" if counts else "edges"
+            notes += ["read as hMETIS, since the first line counts the others"] * counts
         if kind == "part":
             raise ValueError("a partition file holds labels, not edges; use numpy.loadtxt")
         if kind == "edges":
-            source = edge_list.read(held.pop(), options, context)
+            source = edge_list.read(held.pop(), options, context, numbered)
         elif given:
             raise ValueError(f"{given[0]}= is for edge lists and tables, and this is {kind}")
         else:
@@ -114,7 +113,7 @@ def load(path: Any, format: str | None, options: Options, context: Context) -> S
                 "hmetis": hmetis.read,
                 "mtx": arrays.read_matrix_market,
                 "npy": arrays.read_npy,
-            }[kind](held.pop(), context)
+            }[kind](held.pop(), context, numbered)
     except ValueError as error:
         raise ValueError(f"{name}: {error}" if name else str(error)) from None
     source.notes[:0] = notes
@@ -169,7 +168,7 @@ def write(
     >>> file.getvalue()
     b'2 4\\n3 4\\n1 2 3\\n'
     """
-    with file_context(threads, progress) as context:
+    with execution(threads, progress, blas=False) as context:
         notes = save(
             Source(as_hypergraph(H, threads)), path, labels, format, escape_formulas, context
         )
@@ -195,10 +194,11 @@ def save(
     source: Source, path: Any, labels: Any, format: str | None, escape: bool, context: Context
 ) -> list[str]:
     """Do the work of `write`, and return notes on what the file states differently."""
-    H, notes, confidence = source.hypergraph, [], None
+    H, notes = source.hypergraph, []
     kind, separator = output_format(path, format, labels is not None)
     if labels is not None:
-        labels, confidence = label_table.checked(labels, H.nodes)
+        columns = label_table.columns_of(labels, H.nodes)
+        labels = columns["label"]
     first = int(kind != "mtx")
     if kind in ("hmetis", "mtx", "part") and not np.array_equal(
         H.nodes, np.arange(H.n_nodes) + first
@@ -216,13 +216,7 @@ def save(
             if (labels < 0).any():
                 notes.append("this format has no -1, so unlinked nodes joined the smallest block")
         elif labels is not None:
-            if count := label_table.write(
-                H.nodes, labels, confidence, stream.write, separator, escape
-            ):
-                notes.append(
-                    f"put an apostrophe before {count:,} of the names, which a spreadsheet would "
-                    "run as formulas; --no-escape-formulas turns that off"
-                )
+            notes += label_table.write(columns, stream.write, separator, escape)
         elif kind == "edges":
             edge_list.write(H, stream.write, separator, context)
         elif kind == "hmetis":

@@ -10,9 +10,8 @@ import numpy as np
 
 from hyperpart import _core
 from hyperpart._hypergraph import Hypergraph
-from hyperpart._hypergraph.edges import weights_of
-from hyperpart._hypergraph.hypergraph import edge_sizes
 from hyperpart._hypergraph.ids import id_array, index_ids
+from hyperpart._hypergraph.listing import Listing
 from hyperpart._io.files import Sink, Source
 from hyperpart._runtime.arguments import Array
 from hyperpart._runtime.execution import Context
@@ -27,8 +26,7 @@ _LARGEST = np.finfo(float).max.item()
 _BATCH = 1 << 14
 
 
-def read(data: bytes, context: Context) -> Source:
-    context.require(_BYTES_PER_BYTE * len(data), "the JSON document")
+def _parsed(data: bytes) -> Any:
     try:
         # Calling a Python function for each object lets Ctrl-C through.
         document = json.loads(data.decode(), object_hook=lambda fields: fields)
@@ -40,6 +38,19 @@ def read(data: bytes, context: Context) -> Source:
     except RecursionError:
         raise ValueError("the JSON is nested too deeply to be HIF") from None
     _check(document)
+    return document
+
+
+def node_labels(data: bytes) -> dict[Any, Any]:
+    """Return the node attribute "label", where there is one."""
+    document = _parsed(data)
+    records = zip(_ids(document, "nodes", "node"), document.get("nodes", []), strict=True)
+    return {node: x["attrs"]["label"] for node, x in records if "label" in x.get("attrs", {})}
+
+
+def read(data: bytes, context: Context, numbered: bool) -> Source:
+    context.require(_BYTES_PER_BYTE * len(data), "the JSON document")
+    document = _parsed(data)
     incidences = document["incidences"]
     members = _ids(document, "incidences", "node")
     nodes, pins = index_ids(id_array(members + _ids(document, "nodes", "node")), context)
@@ -54,7 +65,9 @@ def read(data: bytes, context: Context) -> Source:
     )
     values = np.array([record.get("weight", 1) for record in incidences], np.float64)[order]
     notes = ["ignored the incidences' directions"] * any("direction" in x for x in incidences)
-    H = Hypergraph._from_positions(nodes, pins[order], offsets, weights, context.threads, values)
+    H = Hypergraph._from_positions(
+        nodes, pins[order], offsets, weights, context.threads, values, id_array(places)
+    )
     return Source(H, notes, document)
 
 
@@ -134,12 +147,24 @@ def write(
     if labels is not None or document is None:
         streams["nodes"] = _node_records(nodes, names, key, labels)
     if document is None:
+        edges = H._listing
+        ids = (
+            []
+            if edges.ids is None
+            else [None if x is None else _json_id(x) for x in edges.ids.tolist()]
+        )
+        if len(set(ids) - {None}) < edges.n_edges:
+            ids = list(range(edges.n_edges))
+        spelled, edge_ids = (
+            np.array([n if type(n) is int else json.dumps(n) for n in x], object)
+            for x in (names, ids)
+        )
+        weights = edges.weights if edges.weights.size else np.ones(edges.n_edges)
         streams["edges"] = (
             f'{{"edge": {e}, "weight": {weight}, "attrs": {{"weight": {weight}}}}}'
-            for e, weight in enumerate(map(_json_weight, weights_of(H._valued_edges)))
+            for e, weight in zip(edge_ids, map(_json_weight, weights), strict=True)
         )
-        spelled = np.array([json.dumps(name) for name in names], object)
-        streams["incidences"] = _incidence_records(H._valued_edges, spelled)
+        streams["incidences"] = _incidence_records(edges, spelled, edge_ids)
     sink(b"{")
     for name, value in parts.items():
         sink(f'\n"{name}": {json.dumps(value)},'.encode())
@@ -174,14 +199,17 @@ def _node_records(
         yield json.dumps(record)
 
 
-def _incidence_records(edges: _core.Edges, spelled: Array) -> Iterator[str]:
-    ends = np.cumsum(edge_sizes(edges))
+def _incidence_records(edges: Listing, spelled: Array, edge_ids: Array) -> Iterator[str]:
+    ends = edges.offsets[1:]
     for first in range(0, len(edges.pins), _BATCH):
         batch = edges.pins[first : first + _BATCH]
         edge_of = ends.searchsorted(np.arange(first, first + len(batch)), "right")
         values = [f', "weight": {_json_weight(x)}' for x in edges.values[first : first + _BATCH]]
         rows = zip(
-            edge_of.tolist(), spelled[batch].tolist(), values or [""] * len(batch), strict=True
+            edge_ids[edge_of].tolist(),
+            spelled[batch].tolist(),
+            values or [""] * len(batch),
+            strict=True,
         )
         for edge, node, value in rows:
             yield f'{{"edge": {edge}, "node": {node}{value}}}'

@@ -8,7 +8,7 @@ from hyperpart import _core
 from hyperpart._hypergraph import Hypergraph
 from hyperpart._hypergraph.ids import BYTES_PER_NODE
 from hyperpart._io.delimited import Table, Text
-from hyperpart._io.files import Sink, Source
+from hyperpart._io.files import Sink, Source, numbers
 from hyperpart._runtime.arguments import Array
 from hyperpart._runtime.execution import Context
 
@@ -37,7 +37,7 @@ def resembles(data: bytes, context: Context) -> bool:
     )
 
 
-def read(data: bytes, context: Context) -> Source:
+def read(data: bytes, context: Context, numbered: bool) -> Source:
     source = Text(data, " ", context)
     first = source.rows(0)
     if not first or not (header := _header(first[0].cells)):
@@ -68,7 +68,14 @@ def read(data: bytes, context: Context) -> Source:
     pins = _checked_pins(source, begin, table, edges * layout if uniform else layout[-1], nodes)
     weights = None if table.weights is None else table.weights[:edges]
     del source, data
-    H = Hypergraph._from_positions(np.arange(1, nodes + 1), pins, layout, weights, context.threads)
+    H = Hypergraph._from_positions(
+        np.arange(1, nodes + 1),
+        pins,
+        layout,
+        weights,
+        context.threads,
+        edge_ids=numbers(edges, numbered),
+    )
     return Source(H, ["ignored the node weights"] if node_rows else [])
 
 

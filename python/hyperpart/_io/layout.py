@@ -13,7 +13,7 @@ _COMMENT = re.compile(r"^\s*[#%]+(\s.*)?$|\s#\s(?![0-9]).*")
 _SAMPLE_BYTES = 1 << 17
 _SAMPLE_ROWS = 100
 _SAMPLE_WIDTH = 500
-_TITLE_ROWS = 20  # the most that a title and header are taken to fill, unless header= says more
+TITLE_ROWS = 20  # the most that a title and header are taken to fill, unless header= says more
 
 
 def _numbered_word(cell: str) -> bool:
@@ -39,7 +39,7 @@ def split(data: bytes, separator: str | None, context: Context) -> tuple[Text, i
 
 def _separator(lines: list[str]) -> str:
     """Choose the separator that splits the most lines; a title has no vote."""
-    for at, line in enumerate(lines[:_TITLE_ROWS]):
+    for at, line in enumerate(lines[:TITLE_ROWS]):
         words = re.findall(r"[^\s,;]+", line)
         if len(words) > 1 and all(map(column_word, words)):
             return next((mark for mark in "\t;," if mark in line), " ")
@@ -96,7 +96,7 @@ def _header_by_words(rows: list[Row], certain: bool) -> int:
 
     A certain header holds nothing else. A likely one has a weight column, or is half such words.
     """
-    for at, row in enumerate(rows[:_TITLE_ROWS]):
+    for at, row in enumerate(rows[:TITLE_ROWS]):
         words = [column_word(cell) for cell in row.filled]
         if certain:
             found = all(words) and bool(set(words) - {"edge", "id"}) and words != ["end"]
@@ -132,7 +132,7 @@ def _header_by_numbers(rows: list[Row], separator: str) -> int:
     """Count the rows of words above rows of numbers, or return 0."""
     numeric = [[bool(NUMBER.fullmatch(cell)) for cell in row.filled] for row in rows]
     count = next((at for at, row in enumerate(numeric) if 2 * sum(row) > len(row)), 0)
-    if not 0 < count <= min(_TITLE_ROWS, max(3, len(rows) - count)):
+    if not 0 < count <= min(TITLE_ROWS, max(3, len(rows) - count)):
         return 0
     # "NA,2" above "1,2" is an edge, though "Table 2" above "1 2" is a title.
     below, last = {cell for row in rows[count:] for cell in row.filled}, rows[count - 1].cells

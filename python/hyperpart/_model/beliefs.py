@@ -17,7 +17,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hyperpart import _core
-from hyperpart._hypergraph.hypergraph import edge_sizes
+from hyperpart._hypergraph.edges import edge_sizes
 from hyperpart._hypergraph.labels import count, without_gaps
 from hyperpart._model import table, urn
 from hyperpart._model.problem import Observations, Problem
@@ -101,10 +101,8 @@ class Tables:
 
     def update(self, beliefs: _core.Beliefs, shares: Array, context: _core.Context) -> float:
         """Update the messages and the parameters, and return the evidence before that."""
-        k, largest, odds = len(shares), len(self._counts) + 1, []
-        for counts in self._counts:
-            chance = table.chance_of(shares, counts.ndim)
-            odds.append((table.with_margins(counts + chance, shares) / chance).ravel())
+        k, largest = len(shares), len(self._counts) + 1
+        odds = [table.odds_of(counts, shares).ravel() for counts in self._counts]
         flat, evidence = beliefs.update_by_tables(
             context, np.concatenate(odds, dtype=np.float32), largest
         )
@@ -119,15 +117,20 @@ def propagate(
     labels: Array,
     likeliest: Array | None,
     to_beat: float | None = None,
+    held: Array | None = None,
 ) -> Posterior:
     """Propagate from `labels`. With more than eight clusters, `likeliest` lists each node's eight.
 
     It gives up once the fit moves too slowly to reach `to_beat`, or else to become evidence.
+    Nodes in the mask `held` keep their labels.
     """
     context, component = problem.context, problem.component_of(labels)
     context.stage("propagating beliefs")
     k, model = len(component), kind(problem, data, labels)
     candidates, start = _start(problem, labels, component, likeliest)
+    if held is not None:
+        start[held] = is_own = candidates[held] == labels[held, None]
+        candidates[held] = np.where(is_own, candidates[held], k)
     beliefs = _core.Beliefs(context, data.edges, data.main_worth, k, candidates, start)
     sizes, volumes = np.zeros((2, k))
     for some, share in zip(candidates.T, start.T, strict=True):
@@ -164,14 +167,18 @@ def propagate(
 
 
 def propagate_homes(
-    problem: Problem, data: Observations, labels: Array, to_beat: float | None = None
+    problem: Problem,
+    data: Observations,
+    labels: Array,
+    to_beat: float | None = None,
+    held: Array | None = None,
 ) -> Posterior:
     """Propagate among like nodes, choosing each node's eight anew while many labels change."""
     for _ in range(_CHOICES):
         if (k := count(labels)) <= LANES:
-            return propagate(problem, data, Homes, labels, None, to_beat)
+            return propagate(problem, data, Homes, labels, None, to_beat, held)
         found = propagate(
-            problem, data, Homes, labels, urn.conditionals(problem, labels, True)[0], to_beat
+            problem, data, Homes, labels, urn.conditionals(problem, labels, True)[0], to_beat, held
         )
         is_settled = count(found.labels) < k or np.mean(found.labels != labels) < _RELABELLED
         if is_settled or to_beat is not None:

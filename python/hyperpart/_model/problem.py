@@ -5,8 +5,14 @@ import functools
 import numpy as np
 
 from hyperpart import _core
-from hyperpart._hypergraph.edges import shared_out, weights_of
-from hyperpart._hypergraph.hypergraph import NO_WEIGHTS, edge_sizes
+from hyperpart._hypergraph.edges import (
+    NO_WEIGHTS,
+    edge_sizes,
+    linking_edges,
+    rescaled,
+    shared_out,
+    weights_of,
+)
 from hyperpart._hypergraph.labels import count
 from hyperpart._runtime.arguments import Array
 from hyperpart._runtime.execution import Context
@@ -53,7 +59,7 @@ class Problem:
         )
         self.sizes = np.bincount(components)
         self._given = edges
-        self.observed = self._read(_logarithmic(edges.weights), _logarithmic(edges.values))
+        self.observed = self._read(logarithmic(edges.weights), logarithmic(edges.values))
         self.edges = self.observed.edges
 
     def _read(self, weights: Array, values: Array) -> Observations:
@@ -115,7 +121,16 @@ class Problem:
         return found
 
 
-def _logarithmic(weights: Array) -> Array:
+def problem_within(edges: _core.Edges, components: Array, seed: int, context: Context) -> Problem:
+    """Return the problem of the nodes whose component is not −1."""
+    keep = components >= 0
+    return Problem(
+        rescaled(linking_edges(edges, context, keep), context), components[keep], seed, context
+    )
+
+
+def logarithmic(weights: Array) -> Array:
+    """Return what weights or values count for in placing nodes."""
     if not weights.size:
         return weights
     return np.maximum(np.log2(1 + weights / np.median(weights)), _LEAST)

@@ -16,6 +16,7 @@ from hyperpart._model.problem import Observations, Problem
 from hyperpart._model.urn import Score
 from hyperpart._runtime.arguments import Array
 
+LEAST_STRENGTH = 1 / 2  # that a table has at 1.5 times the detection threshold
 _MAX_CELLS = 4096
 _MAX_SIZE = 6
 _FITTING_ROUNDS = 40
@@ -73,6 +74,12 @@ def with_margins(table: Array, shares: Array) -> Array:
             np.multiply.outer, [ratio ** (1 / table.ndim)] * table.ndim
         )
     return table
+
+
+def odds_of(counts: Array, shares: Array) -> Array:
+    """Return each combination's odds against chance, with one more edge drawn by chance."""
+    chance = chance_of(shares, counts.ndim)
+    return with_margins(counts + chance, shares) / chance
 
 
 def parameter_cost(parameters: float, observations: float) -> float:

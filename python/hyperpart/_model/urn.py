@@ -22,10 +22,14 @@ A node costs just what an edge of a tree can gain, so a tree has no evidence.
 
 from typing import NamedTuple
 
+import numpy as np
+
 from hyperpart import _core
 from hyperpart._hypergraph.labels import count
 from hyperpart._model.problem import Observations, Problem
 from hyperpart._runtime.arguments import Array
+
+_NOBODY: Array = np.empty(0, bool)
 
 
 class Score(NamedTuple):
@@ -57,7 +61,11 @@ def score(problem: Problem, labels: Array, data: Observations | None = None) -> 
 
 
 def refine(
-    problem: Problem, labels: Array, sweeps: int = 2, links: _core.Walk | None = None
+    problem: Problem,
+    labels: Array,
+    sweeps: int = 2,
+    links: _core.Walk | None = None,
+    held: Array = _NOBODY,
 ) -> tuple[Array, Array]:
     """Move each node to its likeliest cluster, and return the labels and their last q.
 
@@ -65,13 +73,13 @@ def refine(
 
         log q[a] = log size[a] + Σ over its edges of weight × value × log(1 + p[e] r[e, a] / s[a]).
 
-    Two sweeps do for labels that will be merged or compared.
+    Two sweeps do for labels that will be merged or compared. Nodes in the mask `held` stay.
     Clusters that lose all their nodes are dropped. Merged `links` give a cautious q sooner.
     """
     problem.context.stage("refining")
     data, links = problem.observed, links or problem.links
     return data.urn.refine(
-        problem.context, links, data.main_worth, labels, count(labels), sweeps, problem.seed
+        problem.context, links, data.main_worth, labels, count(labels), sweeps, problem.seed, held
     )
 
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from hyperpart import _core
-from hyperpart._hypergraph.hypergraph import NO_WEIGHTS, Hypergraph
+from hyperpart._hypergraph.edges import NO_WEIGHTS
+from hyperpart._hypergraph.hypergraph import Hypergraph
 from hyperpart._planted.blocks import Blocks, TensorBlocks, TwoLevelBlocks, kesten_stigum
 from hyperpart._planted.bounds import BoundsReport, bounds_report
 from hyperpart._planted.population import Population, population_of

@@ -64,6 +64,12 @@ class Spectrum:
             return 1
         return len(gaps) + 1 - int(gaps[::-1].argmax())  # the last clear gap, or else the widest
 
+    def ends_in_plateau(self) -> bool:
+        """Whether the values after a gap stay level above the bulk, as those of sub-blocks do."""
+        rest = self.values[np.r_[self.gaps, 0].argmax() + 1 :]
+        is_level = len(rest) > 2 and rest[-1] > max(self.bulk, rest[0] / _CLEAR_GAP)
+        return bool(is_level and self.gaps.max() > _SLIGHT_GAP**2)
+
     def shows_all(self) -> bool:
         """Whether any cluster would be an outlier. At degree d its value is below d / (d + τ)."""
         hidden = 1 - self.tau / self.degrees < _BULK * self.bulk

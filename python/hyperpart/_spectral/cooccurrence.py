@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from hyperpart import _core
-from hyperpart._hypergraph.edges import linking_edges, weights_of
-from hyperpart._hypergraph.hypergraph import NO_WEIGHTS, as_hypergraph, edge_sizes
+from hyperpart._hypergraph.edges import NO_WEIGHTS, edge_sizes, linking_edges, weights_of
+from hyperpart._hypergraph.hypergraph import as_hypergraph
 from hyperpart._runtime import limits
 from hyperpart._runtime.arguments import Array
 from hyperpart._runtime.execution import Context
