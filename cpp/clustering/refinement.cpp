@@ -12,7 +12,8 @@ namespace {
 
 constexpr Offset kListed = 32;   // clusters that a sparse summary tells apart; it pools the others
 constexpr Offset kMaxRow = 256;  // clusters up to which a summary can be a dense row
-constexpr float kSettled = 1e-3f;  // the share of the nodes that may still move in the last sweep
+constexpr float kSettled = 1e-3f;   // the share of the nodes that may still move in the last sweep
+constexpr Offset kLargeEdges = 16;  // pins on average
 constexpr float kNever = -1e30f;
 constexpr Offset kCacheBytes = 1 << 20;
 
@@ -356,13 +357,16 @@ Refined refine(const Context& context, const Urn& urn, const Affinity<float>& li
     if (place != odds.own && (held.empty() || !held[i]))
       moves[c.index].emplace_back(i, odds.clusters[place]);
   };
+  // Neighbours in small edges could swap places for ever, if all moved at once.
+  const std::uint64_t last_half = urn.edges.pins.size() < kLargeEdges * urn.edges.count;
   for (int sweep = 0; sweep < sweeps; ++sweep) {
     const std::uint64_t salt = Random(seed, sweep).next();
     Offset moved = 0;
-    for (std::uint64_t half : {0, 1}) {
+    for (std::uint64_t half = 0; half <= last_half; ++half) {
       weigher.refresh();
-      weigher.for_nodes([&](Index i) { return weigher.awake[i] & (mix(salt + i) % 2 == half); },
-                        choose);
+      weigher.for_nodes(
+          [&](Index i) { return weigher.awake[i] & ((mix(salt + i) & last_half) == half); },
+          choose);
       const Offset before = moved;
       for (const auto& part : moves) {
         for (const auto& [i, to] : part) fit.move(i, to), ++moved;

@@ -116,7 +116,11 @@ std::vector<UrnFit::Representative> UrnFit::representatives(Offset stride) const
   const Offset count = edges.count / stride, k = clusters.size();
   std::vector<Representative> found;
   if (!has_few_combinations()) {
-    for (Offset e = 0; e < count * stride; e += stride) found.push_back({e, edges.weight(e)});
+    // A large edge shows its own α, so a few of them do for the prior.
+    for (Offset e = 0, step; e < edges.count; e += step) {
+      step = std::max(stride, std::min(edges.size(e) / 8, (edges.count - e) / 64));
+      found.push_back({e, edges.weight(e) * double(step / stride)});
+    }
     return found;
   }
   std::vector<Offset> some(Offset(std::pow(k, edges.order) + 0.5), -1);

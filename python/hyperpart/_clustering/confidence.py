@@ -20,6 +20,7 @@ _ASKED = 3  # nats of prior for having clusters, where the caller asks for them
 CLOSE = 0.95  # of the best answer's merit, above which another seed might choose a rival
 _CAUTION = 3  # the power of the share of its sure nodes that a cluster keeps
 _UNSEEN = 0.15  # nodes that another start would move, for each that the rivals do
+_UNEVEN = 10  # mean square degree over squared mean; above it, beliefs mended nothing
 _WEAK = 2  # strength; on planted blocks above it, beliefs mend under 0.5% of the labels
 
 
@@ -48,10 +49,15 @@ def polished(
     )
 
 
-def worth_propagating(level: Level, finer: list[Level]) -> Array | None:
-    """Return weak labels, unless finer ones show that edges are not independent given them."""
-    is_last = all(x.score.evidence <= level.score.evidence for x in finer)
-    return level.labels if level.score.strength < _WEAK and is_last else None
+def worth_propagating(problem: Problem, level: Level, finer: list[urn.Score]) -> Array | None:
+    """Return weak labels, if edges look independent given them, as beliefs suppose.
+
+    They are not where finer clusters have more evidence, or where hubs make short loops.
+    """
+    is_last = all(x.evidence <= _GAIN_KEPT * level.score.evidence for x in finer)
+    degrees = problem.observed.degrees
+    is_even = np.square(degrees).mean() < _UNEVEN * degrees.mean() ** 2
+    return level.labels if level.score.strength < _WEAK and is_last and is_even else None
 
 
 def unsupported(problem: Problem, level: Level, origin: str) -> Clusters:

@@ -83,7 +83,7 @@ def _leaving_room(starts: Starts, k: int, strays: Array) -> Clusters | None:
     spare = min(spare, k - main, len(strays))
     if not spare or k - spare == main:
         return None if spare else found
-    fewer = search.with_k(starts, k - spare)
+    fewer = search.with_k(starts, k - spare, None if is_cloud else found.candidates)
     return fewer if is_cloud or fewer.evidence >= found.evidence else found
 
 

@@ -13,9 +13,9 @@ from hyperpart._model.problem import Problem
 from hyperpart._model.urn import Score
 from hyperpart._runtime.arguments import Array
 
-SWEEPS = 8  # at most, of the last refinement
+SWEEPS = 4  # at most, of the last refinement
 _FINEST = 64  # clusters at least on the first rung
-_STEP = 3  # times fewer clusters on each rung than on the last
+_STEP = 4  # times fewer clusters on each rung than on the last
 _SHARP = 2  # times stronger the splits of a sharp level are than any finer one
 _DAMPING = 0.4  # on labelled sets, 0.33 to 0.5 did about equally well, and 1 much worse
 
@@ -103,7 +103,7 @@ def climb(starts: Starts) -> list[Level]:
         labels = starts.contracted(finest)
     rungs = []
     while True:
-        rungs.append(refined(problem, labels))
+        rungs.append(refined(problem, labels, 2 if rungs else 1))
         merits, k = (
             np.array([prominence(x.score) for x in rungs]),
             counts(problem, rungs[-1].labels),

@@ -20,6 +20,7 @@ def clique_graph(problem: Problem, groups: Array | None = None) -> _core.Graph:
     problem.context.stage("contracting")
     edges = problem.edges
     reach = 1 if edges.pins.size > min(_LINKS * edges.nodes / 2, _MANY_PINS) else 2
+    reach = reach if groups is None else 1
     groups = problem.components if groups is None else groups
     return _core.Graph(problem.context, edges, groups, reach, problem.seed)
 
@@ -44,7 +45,8 @@ def multilevel(
     """Return k clusters, or with `halves` two of like volume in each of the graph's groups.
 
     Contract by modularity, merge the smallest cluster into its densest neighbour until few enough
-    remain, then undo the contractions, moving nodes on each level.
+    remain, then undo the contractions, moving nodes on each level. On the finest, where refinement
+    follows, one round does.
     """
     context, seed, resolution = problem.context, (problem.seed + run) % 2**64, 1.0
     cap = _LARGER_HALF if halves else 1
@@ -66,7 +68,8 @@ def multilevel(
         graph.merge_order(context, "smallest", 0, cap, 1 + halves, k)[0], graph.size
     )
     for finer, parent in [(graph, each), *reversed(levels)]:
-        labels = finer.move_nodes(context, labels[parent], resolution, cap, k, _ROUNDS_UP, seed)
+        rounds = 1 if levels and finer is levels[0][0] and not halves else _ROUNDS_UP
+        labels = finer.move_nodes(context, labels[parent], resolution, cap, k, rounds, seed)
     return labels
 
 
@@ -107,7 +110,7 @@ def split(problem: Problem, labels: Array, k: int) -> Array:
         by_chance = np.bincount(
             parent, volumes * (1 - volumes / np.bincount(parent, volumes)[parent])
         )
-        cut = (np.bincount(parent, volumes - inside) + 1e-20) / (by_chance + 1e-20)
+        cut = (np.bincount(parent, np.maximum(volumes - inside, 0)) + 1e-20) / (by_chance + 1e-20)
         divisible = np.bincount(parent) > 1
         into_groups = divisible & (np.bincount(parent, np.bincount(halves) == 1) == 0)
         eligible = np.flatnonzero(into_groups if into_groups.any() else divisible)

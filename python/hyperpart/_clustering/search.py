@@ -12,17 +12,22 @@ from hyperpart._clustering import confidence, faint, levels
 from hyperpart._clustering.confidence import polished, worth_propagating
 from hyperpart._clustering.levels import SWEEPS, Level, prominence, refined
 from hyperpart._clustering.multilevel import merge_order, merged, split
-from hyperpart._clustering.solution import Clusters
+from hyperpart._clustering.solution import Candidates, Clusters
 from hyperpart._clustering.starts import CLIQUE, VECTORS, Starts
-from hyperpart._hypergraph.labels import count
+from hyperpart._hypergraph.labels import by_first_appearance, count
 from hyperpart._model import urn
 from hyperpart._runtime.arguments import Array
 
+_MOST_SPECTRAL = 4 * VECTORS  # clusters about which, without k, the eigenvectors are asked
+_MOST_NESTED = 256  # clusters below which a sharp level is looked for, by one more merge tree
 _CUT_POWER = 3  # 2 to 4 did about equally well on labelled sets, and 0 to 1 worse
 
 
-def with_k(starts: Starts, k: int) -> Clusters:
-    """Return k clusters, which must be more than there are components."""
+def with_k(starts: Starts, k: int, earlier: Candidates | None = None) -> Clusters:
+    """Return k clusters, which must be more than there are components.
+
+    The candidates of an `earlier` search, for a few more clusters, need only be merged.
+    """
     problem = starts.problem
     if k <= VECTORS and (sure := _if_sure(starts, k)):
         return sure
@@ -31,7 +36,7 @@ def with_k(starts: Starts, k: int) -> Clusters:
         or starts.spectrum(k).outliers() != k
         or (best := _marked(starts, k)).evidence <= 0
     ):
-        best = _best_start(starts, k)
+        best = _best_of(starts, k, earlier or _like_starts(starts, k))
     if count(best.labels) < k:  # a node could as well be in any part of a cluster that is split
         labels = split(problem, best.labels, k)
         parts = np.bincount(best.labels[np.unique(labels, return_index=True)[1]])
@@ -45,23 +50,27 @@ def _marked(starts: Starts, k: int) -> Clusters:
     return polished(starts.problem, refined(starts.problem, start, SWEEPS), CLIQUE, [], start)
 
 
-def _best_start(starts: Starts, k: int) -> Clusters:
-    problem, more = starts.problem, max(k, min(2 * k + 4, starts.problem.edges.nodes // 2))
-    fine = refined(problem, starts.contracted(more))
-    found = _like_starts(starts, k, fine.labels, more)
+def _best_of(starts: Starts, k: int, candidates: Candidates) -> Clusters:
+    problem = starts.problem
+    found = {
+        x: merged(problem, starts.graph, y, k, "balanced") for x, y in candidates.labels.items()
+    }
     origin, *others = sorted(found, key=lambda name: -_merit(starts, found[name]))
     labels = split(problem, urn.refine(problem, found[origin], SWEEPS)[0], k)
     level = levels.scored(problem, labels)
     if (supported := levels.supported(starts, level)) == len(problem.sizes):
         return faint.best_guess(starts, k) or confidence.unsupported(problem, level, origin)
     rivals = [found[name] for name in others[:3]]
-    best = polished(problem, level, origin, rivals, worth_propagating(level, [fine]))
-    return replace(best, supported=min(supported, best.supported))
+    best = polished(
+        problem, level, origin, rivals, worth_propagating(problem, level, [candidates.finer])
+    )
+    return replace(best, supported=min(supported, best.supported), candidates=candidates)
 
 
-def _like_starts(starts: Starts, k: int, fine: Array, more: int) -> dict[str, Array]:
-    """Most merge down from `more` clusters, which finds those of unequal size."""
-    problem = starts.problem
+def _like_starts(starts: Starts, k: int) -> Candidates:
+    """Most merge down from more clusters, which finds those of unequal size."""
+    problem, more = starts.problem, max(k, min(2 * k + 4, starts.problem.edges.nodes // 2))
+    fine, finer = refined(problem, starts.contracted(more))
     found = {
         f"multilevel, merged by {x}": merged(problem, starts.graph, fine, k, x)
         for x in ("average", "evidence", "smallest")
@@ -73,7 +82,10 @@ def _like_starts(starts: Starts, k: int, fine: Array, more: int) -> dict[str, Ar
         fine = urn.refine(problem, starts.spectral(more))[0]
         found[f"{CLIQUE}, merged"] = merged(problem, starts.graph, fine, k, "average")
         found[CLIQUE] = starts.spectral(k)
-    return {origin: urn.refine(problem, labels, 1)[0] for origin, labels in found.items()}
+    distinct: dict[bytes, str] = {}
+    for origin, labels in found.items():
+        distinct.setdefault(by_first_appearance(labels).tobytes(), origin)
+    return Candidates({x: urn.refine(problem, found[x], 1)[0] for x in distinct.values()}, finer)
 
 
 def _merit(starts: Starts, labels: Array) -> float:
@@ -92,9 +104,10 @@ def without_k(starts: Starts) -> Clusters:
     """Return as many clusters as the edges show, and at least one for each component."""
     problem, n = starts.problem, starts.problem.edges.nodes
     connected = len(problem.sizes) == 1
-    outliers = starts.spectrum(VECTORS).outliers() if connected else 1
-    if outliers > 1 and starts.spectra[CLIQUE].shows_all() and (sure := _if_sure(starts, outliers)):
-        return _or_finer(starts, sure)
+    if connected and starts.shows_all():
+        outliers = starts.spectrum(VECTORS).outliers()
+        if outliers > 1 and (sure := _if_sure(starts, outliers)):
+            return _or_finer(starts, sure)
     rungs = levels.climb(starts)
     found = {"merging": levels.most_prominent(starts, rungs)}
     found |= _other_levels(starts, count(found["merging"].labels))
@@ -109,12 +122,16 @@ def without_k(starts: Starts) -> Clusters:
             level.labels,
             [x.labels for x in (*found.values(), *close) if x is not level],
         )
-        if connected and count(sharp := levels.sharp(starts, rungs, k)) >= k:
+        if connected and k <= _MOST_NESTED and count(sharp := levels.sharp(starts, rungs, k)) >= k:
             labels, rivals = sharp, []
         level = refined(problem, labels, SWEEPS)
-        start = worth_propagating(level, [x for x in rungs if count(x.labels) > 2 * k])
-        best = polished(problem, level, origin, rivals * (outliers != k), start)
-        best = _or_finer(starts, best) if connected else best
+        start = worth_propagating(
+            problem, level, [x.score for x in rungs if count(x.labels) > 2 * k]
+        )
+        is_spectral = connected and k <= _MOST_SPECTRAL
+        rivals *= not is_spectral or starts.spectrum(VECTORS).outliers() != k
+        best = polished(problem, level, origin, rivals, start)
+        best = _or_finer(starts, best) if is_spectral else best
     elif connected and n >= 4 and (alike := faint.alike(starts, None)).evidence > 0:
         return alike
     elif connected and n >= 4 and (unlike := faint.unlike(starts, None)):
@@ -130,7 +147,7 @@ def without_k(starts: Starts) -> Clusters:
 def _or_finer(starts: Starts, found: Clusters) -> Clusters:
     """Take a finer level that a gap in the spectrum marks, if each of its splits has evidence."""
     k, spectrum = count(found.labels), starts.spectrum(VECTORS)
-    for more in (2 * VECTORS, 4 * VECTORS):
+    for more in (2 * VECTORS, _MOST_SPECTRAL):
         if k < more and spectrum.ends_in_plateau() and starts.affords(more):
             spectrum = starts.spectrum(more)
     if (marked := spectrum.outliers()) <= k:
@@ -143,14 +160,14 @@ def _or_finer(starts: Starts, found: Clusters) -> Clusters:
 
 
 def _other_levels(starts: Starts, k: int) -> dict[str, Level]:
-    """Merging cannot undo a wrong merge, so these come to about k by other ways."""
+    """Merging cannot undo a wrong merge, so these come to about k by another way."""
     problem = starts.problem
-    found = {"multilevel": refined(problem, starts.contracted(k, run=1))}
-    if len(problem.sizes) == 1 and k <= 4 * VECTORS:
-        fine = refined(problem, starts.spectral(min(VECTORS, problem.edges.nodes // 2 + 1)))
-        found[f"{CLIQUE}, merged"] = levels.best_cut(starts, fine, np.ones(1, int), prominence)
-        for gap in starts.spectra[CLIQUE].clear_gaps()[-1:]:
-            found[CLIQUE] = refined(problem, starts.spectral(gap))
+    if len(problem.sizes) > 1 or k > _MOST_SPECTRAL:
+        return {"multilevel": refined(problem, starts.contracted(k, run=1), 1)}
+    fine = refined(problem, starts.spectral(min(VECTORS, problem.edges.nodes // 2 + 1)), 1)
+    found = {f"{CLIQUE}, merged": levels.best_cut(starts, fine, np.ones(1, int), prominence)}
+    for gap in starts.spectra[CLIQUE].clear_gaps()[-1:]:
+        found[CLIQUE] = refined(problem, starts.spectral(gap))
     return found
 
 

@@ -20,6 +20,14 @@ class Solution:
 
 
 @dataclass(frozen=True)
+class Candidates:
+    """Labellings by their origin, and the score of the finer one that most were merged from."""
+
+    labels: dict[str, Array]
+    finer: Score
+
+
+@dataclass(frozen=True)
 class Clusters:
     """The default's labels for some components, and what is known of them."""
 
@@ -32,3 +40,4 @@ class Clusters:
     spectrum: Spectrum | None = None
     alike: bool = True
     fit: float = 0.0  # belief propagation's evidence before the cost of its parameters
+    candidates: Candidates | None = None

@@ -68,11 +68,17 @@ class Starts:
             )
         return known
 
+    def shows_all(self) -> bool:
+        """Whether any cluster would have an outlying eigenvalue. It takes one product."""
+        problem, walk = self.problem, self.problem.walk
+        tau = _TAU * walk.degrees.mean(dtype=float)
+        return find_spectrum(walk, 2, problem.context, problem.seed, -1, tau, False, 1).shows_all()
+
     def spectral(self, k: int, kind: str = CLIQUE, unit: bool = True) -> Array:
         """Cluster the rows of an operator's eigenvectors into k, none across components."""
         problem, spectrum = self.problem, self.spectrum(k, kind)
         # After a wide gap the pivoted start is right, and with many clusters random ones are not.
-        tries = 1 if k > 16 or spectrum.is_clear(k, gap=2) else 4
+        tries = 1 if k >= VECTORS or spectrum.is_clear(k, gap=2) else 4
         rows = spectrum.embedding(k, unit)
         labels = kmeans(rows, k, problem.context, problem.seed, quick_starts=tries)
         if len(problem.sizes) == 1:

@@ -22,6 +22,7 @@ _MAX_STEPS = 10  # between two orthogonalisations
 _MAX_GROWTH = 1e3  # of one direction over another in those steps; float32 holds about 1e7
 _RESIDUAL = 0.25  # as a share of the distance to the unwanted eigenvalues
 _CLEAR_GAP = 1.25
+_FAIR_GAP = 1.15
 _SLIGHT_GAP = 1.05  # planted blocks have it at twice the detection threshold
 _BULK = 1.25  # the next eigenvalue over `bulk`; planted blocks measured 0.6 to 1.2
 _HIDDEN = 0.01  # of the nodes; so many have a low degree by chance
@@ -56,10 +57,10 @@ class Spectrum:
         parted = (self.values[:-1] > self.bulk / 2) & (self.values[1:] < _BULK * self.bulk)
         gaps = np.where(parted, np.minimum(self.gaps, _CLEAR_GAP), 0)
         # A vector in the bulk has a large residual, although its value is nearly right.
-        is_above = self.values[:-1] > np.maximum(
-            self.bulk, (_SLIGHT_GAP + _CLEAR_GAP) / 2 * self.values[1:]
-        )
+        is_above = self.values[:-1] > np.maximum(self.bulk, _FAIR_GAP * self.values[1:])
         gaps[is_above & (gaps > _SLIGHT_GAP)] = _CLEAR_GAP
+        # The last vector is a spare one, and may only have been slow to converge.
+        gaps[-1:] *= self.values[-1] + self.residuals[-1] < _BULK**2 * self.bulk
         if gaps.max(initial=0) < _SLIGHT_GAP:
             return 1
         return len(gaps) + 1 - int(gaps[::-1].argmax())  # the last clear gap, or else the widest
@@ -67,7 +68,7 @@ class Spectrum:
     def ends_in_plateau(self) -> bool:
         """Whether the values after a gap stay level above the bulk, as those of sub-blocks do."""
         rest = self.values[np.r_[self.gaps, 0].argmax() + 1 :]
-        is_level = len(rest) > 2 and rest[-1] > max(self.bulk, rest[0] / _CLEAR_GAP)
+        is_level = len(rest) > 2 and rest[-1] > max(_FAIR_GAP * self.bulk, rest[0] / _CLEAR_GAP)
         return bool(is_level and self.gaps.max() > _SLIGHT_GAP**2)
 
     def shows_all(self) -> bool:
@@ -124,10 +125,12 @@ def find_spectrum(
     floor: float,
     tau: float,
     lowest: bool,
+    budget: int = _MAX_PRODUCTS,
 ) -> Spectrum:
     """Find the k − 1 highest eigenpairs, or the lowest, and at least one more if there is one.
 
-    No eigenvalue lies below `floor`. `tau` is added to every degree.
+    No eigenvalue lies below `floor`. `tau` is added to every degree. It stops after about `budget`
+    products.
     """
     n, sign = len(walk.degrees), -1 if lowest else 1
     width = _block_width(k, n)
@@ -145,7 +148,7 @@ def find_spectrum(
     top, products = 1.0, 1
     low = max(far, -cut) if n > 2000 and cut < 0.4 else far
     steps = _steps(low, cut, top, _MAX_GROWTH * math.sqrt(n))  # it has 1/√n of each eigenvector
-    while n - 1 > width and products < _MAX_PRODUCTS:
+    while n - 1 > width and products < budget:
         lower, upper = sorted((sign * low, sign * cut))
         values, residuals = block.filter(context, lower, upper, steps, sign)
         products += steps + 1
