@@ -13,7 +13,7 @@ demo: $(VENV)/installed
 	$(BIN)/python -m bench.demo
 
 test: $(VENV)/extra-test
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2
 
 lint: $(VENV)/extra-test $(VENV)/extra-lint
 	$(BIN)/ruff check .
@@ -30,7 +30,8 @@ sanitize: $(VENV)/extra-test
 		-C cmake.define.HYPERPART_SANITIZE=ON .
 	PYTHONPATH=$(CURDIR)/build/sanitized ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 		LD_PRELOAD="$$(g++ -print-file-name=libasan.so) $$(g++ -print-file-name=libstdc++.so)" \
-		$(BIN)/pytest --capture=sys -k "not (released or libraries or shared_cases)"
+		$(BIN)/pytest -n 2 --capture=sys \
+		-k "not (released or libraries or shared_cases or test_plot or test_sklearn or test_docs)"
 
 # The other supported builds. Clang needs its OpenMP runtime (libomp-dev on Debian).
 matrix:

@@ -1,6 +1,42 @@
 #include "clustering/cluster_counts.hpp"
 
+#include "runtime/flags.hpp"
+
 namespace hyperpart {
+
+Buffer<bool> has_neighbour_in_cluster(const Context& context, const Edges& edges,
+                                      std::span<const Index> labels) {
+  expect_labels(labels, edges.nodes, edges.nodes);
+  const Offset n = edges.nodes;
+  const Flags found(context, n, edges.pins.size());
+  PerThread<Tally<Index>> tallies(context, n);
+  // Usually every node is found early, and the rest of the edges need no look.
+  for (Offset done = 0, batch; done < edges.count && found.pool() < n; done += batch) {
+    batch = std::min(edges.count - done, done + n);
+    const Grain grain(edges.grain().size, edges.order ? nullptr : &edges.offsets[done]);
+    parallel_for(context, batch, grain, [&](Chunk c) {
+      Tally<Index>& tally = tallies[c];
+      for_edges(edges, done + c.begin, done + c.end, [&](Offset e, Offset first, auto size) {
+        const Index* edge = &edges.pins[first];
+        bool all_found = true;
+        for (Offset j = 0; j < size; ++j) all_found &= found.has(c, edge[j]);
+        if (all_found || !edges.weight(e)) return;
+        tally.reserve(size);
+        for (Index i : edges[e]) ++tally[labels[i]];
+        for (Index i : edges[e]) {
+          if ((tally[labels[i]] > 1) & !found.has(c, i)) found.set(c, i);
+        }
+        tally.drain([](Index, Index) {});
+      });
+    });
+  }
+  found.pool();
+  const Buffer<bool> result(context, n);
+  parallel_for(context, n, 8 * kGrain, [&](Chunk c) {
+    for (Offset i = c.begin; i < c.end; ++i) result[i] = found.has(c, i);
+  });
+  return result;
+}
 
 Buffer<double> links_inside(const Context& context, const Edges& edges,
                             std::span<const Index> labels) {

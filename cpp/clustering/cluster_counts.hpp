@@ -5,6 +5,10 @@
 
 namespace hyperpart {
 
+// Whether each node shares an edge with another of its cluster.
+Buffer<bool> has_neighbour_in_cluster(const Context& context, const Edges& edges,
+                                      std::span<const Index> labels);
+
 // Each node's links within its cluster, in the clique expansion with weights w / (size − 1). Then
 // the weight of the edges that lie in several clusters, and Σ w (clusters − 1).
 Buffer<double> links_inside(const Context& context, const Edges& edges,

@@ -1,5 +1,6 @@
 // Integer ids to positions: through a table where their range is compact, else a hash set.
 #include "hypergraph/edges.hpp"
+#include "runtime/flags.hpp"
 #include "runtime/random.hpp"
 #include "runtime/sort.hpp"
 
@@ -20,26 +21,25 @@ Buffer<Index> look_up(const Context& context, std::span<const Id> ids, const Pla
 
 template <class Id>
 IndexedNodes index_compact(const Context& context, std::span<const Id> ids, Id low, Offset range) {
-  const auto seen = Buffer<std::uint8_t>::filled(context, range, 0);
+  const Flags seen(context, range, ids.size());
   Offset found = 0;
   // Usually every id turns up early, and the rest need no look.
   for (Offset done = 0; done < std::ssize(ids) && found < range;) {
     const auto batch = ids.subspan(done, std::min(std::ssize(ids) - done, done + 4 * range));
     parallel_for(context, batch.size(), kScan, [&](Chunk c) {
       for (Offset i = c.begin; i < c.end; ++i) {
-        std::uint8_t* flag = &seen[Offset(batch[i]) - low];
-        if (!__atomic_load_n(flag, __ATOMIC_RELAXED)) __atomic_store_n(flag, 1, __ATOMIC_RELAXED);
+        if (!seen.has(c, Offset(batch[i]) - low)) seen.set(c, Offset(batch[i]) - low);
       }
     });
     done += batch.size();
-    found = std::count(seen.begin(), seen.end(), 1);
+    found = seen.pool();
   }
   expect(found <= kMaxNodes, kTooMany);
   IndexedNodes result{Buffer<std::int64_t>(context, found), {}};
   Buffer<Index> place(context, range);
   for (Offset id = 0, next = 0; id < range; ++id) {
     place[id] = Index(next);
-    if (seen[id]) result.nodes[next++] = low + id;
+    if (seen.has({}, id)) result.nodes[next++] = low + id;
   }
   if (found < range) {
     result.pins = look_up(context, ids, [&, low](Offset i) { return place[Offset(ids[i]) - low]; });

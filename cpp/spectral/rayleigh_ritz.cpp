@@ -30,7 +30,7 @@ Vector diagonalise(const Context& context, Matrix a, Matrix& basis) {
       context.check();
       for (Offset q = p + 1; q < n; ++q) {
         const double off = a[p][q], first = a[p][p], second = a[q][q];
-        if (!(off * off > 1e-18 * std::abs(first * second) + 1e-200)) continue;
+        if (!(off * off > 1e-14 * std::abs(first * second) + 1e-200)) continue;
         const double half = (second - first) / 2;
         const double tangent =
             off / (half + std::copysign(std::sqrt(half * half + off * off), half));
@@ -62,18 +62,27 @@ RitzPairs ritz_pairs(const Context& context, std::span<const double> gram, Offse
     for (Offset i = 0; i < width; ++i) y[i] = dot(x, row(top + i, left));
     return y;
   };
-  Matrix overlaps, basis(width, Vector(width)), projected(count, Vector(count));
-  for (Offset i = 0; i < width; ++i)
-    overlaps.emplace_back(row(i, 0), row(i, width)), basis[i][i] = 1;
-  const Vector scales = diagonalise(context, overlaps, basis);
-  basis.resize(count);
+  // Gram–Schmidt, taking the longest of what is left of the vectors first.
+  Matrix basis(width, Vector(width)), projected(count, Vector(count));
+  Vector squares(width);
+  for (Offset i = 0; i < width; ++i) basis[i][i] = 1, squares[i] = *row(i, i);
+  const double least = 1e-14 * std::ranges::max(squares) + 1e-60;
   for (Offset a = 0; a < count; ++a) {
-    const double length = std::sqrt(std::max(scales[a], 1e-14 * scales[0] + 1e-60));
+    const Offset longest = std::max_element(squares.begin() + a, squares.end()) - squares.begin();
+    std::swap(basis[a], basis[longest]), std::swap(squares[a], squares[longest]);
+    const Vector overlaps = times_quarter(basis[a], 0, 0);
+    const double length = std::sqrt(std::max(dot(basis[a], overlaps.data()), least));
     for (double& x : basis[a]) x /= length;
+    for (Offset b = a + 1; b < width; ++b) {
+      const double along = dot(basis[b], overlaps.data()) / length;
+      for (Offset i = 0; i < width; ++i) basis[b][i] -= along * basis[a][i];
+      squares[b] -= along * along;
+    }
     const Vector image = times_quarter(basis[a], 0, width);
     for (Offset b = 0; b <= a; ++b)
       projected[a][b] = projected[b][a] = sign * dot(basis[b], image.data());
   }
+  basis.resize(count);
   RitzPairs pairs{diagonalise(context, projected, basis), {}, std::vector<float>(width * width)};
   for (Offset a = 0; a < count; ++a) {
     const double square = dot(times_quarter(basis[a], width, width), basis[a].data());

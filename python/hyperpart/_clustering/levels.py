@@ -101,7 +101,7 @@ def climb(starts: Starts) -> list[Level]:
     labels = graph.move_nodes(problem.context, singletons(graph.size), 1, 1, 1, 4, problem.seed)
     if count(labels) < (finest := min(_FINEST, graph.size // 3)):
         labels = starts.contracted(finest)
-    rungs = []
+    rungs: list[Level] = []
     while True:
         rungs.append(refined(problem, labels, 2 if rungs else 1))
         merits, k = (

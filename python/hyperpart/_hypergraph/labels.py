@@ -16,8 +16,10 @@ def count(labels: Array) -> int:
 
 def by_first_appearance(labels: Array) -> Array:
     """Number the clusters 0, 1, … in the order of their first members."""
-    first = np.full(count(labels), len(labels))
-    np.minimum.at(first, labels, np.arange(len(labels)))
+    first, done = np.full(count(labels), len(labels)), 0
+    while done < len(labels) and first.max() == len(labels):  # usually all appear early
+        batch = labels[done : 2 * done + 1024]
+        np.minimum.at(first, batch, np.arange(done, done := done + len(batch)))
     return np.argsort(np.argsort(first))[labels]
 
 

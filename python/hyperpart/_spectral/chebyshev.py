@@ -68,7 +68,8 @@ class Spectrum:
     def ends_in_plateau(self) -> bool:
         """Whether the values after a gap stay level above the bulk, as those of sub-blocks do."""
         rest = self.values[np.r_[self.gaps, 0].argmax() + 1 :]
-        is_level = len(rest) > 2 and rest[-1] > max(_FAIR_GAP * self.bulk, rest[0] / _CLEAR_GAP)
+        bulk = self.bulk if self.shows_all() else _FAIR_GAP * self.bulk  # uneven degrees widen it
+        is_level = len(rest) > 2 and rest[-1] > max(bulk, rest[0] / _CLEAR_GAP)
         return bool(is_level and self.gaps.max() > _SLIGHT_GAP**2)
 
     def shows_all(self) -> bool:
