@@ -6,7 +6,7 @@ import hyperpart as hp
 
 H, truth = hp.PlantedModel([150, 150, 150], order=3, p=0.3, q=0.2).sample()
 print(H)
-hp.partition([[0, 1]])  # loads SciPy, which is not what is timed
+hp.partition([[0, 1]], 1, "hosvd")  # loads SciPy, which is not what is timed
 for method in ("hosvd", "auto"):
     start = time.perf_counter()
     result = hp.partition(H, 3, method)

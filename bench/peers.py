@@ -21,7 +21,7 @@ def _edge_lists(matrix):
     return [edge.tolist() for edge in np.split(matrix.indices, matrix.indptr[1:-1])]
 
 
-def _clique_expansion(matrix):
+def clique_expansion(matrix):
     sizes = np.diff(matrix.indptr)
     shared = matrix if np.ptp(sizes) == 0 else matrix * (1 / np.maximum(sizes - 1, 1))
     graph = sparse.csr_matrix(shared @ matrix.T)
@@ -54,14 +54,14 @@ def scikit_learn(matrix, k, seed=0):
         eigen_tol=1e-4,
         assign_labels="cluster_qr",
         random_state=seed,
-    ).fit_predict(_clique_expansion(matrix))
+    ).fit_predict(clique_expansion(matrix))
 
 
 def leiden(matrix, k, seed=0):
     """It chooses its own k."""
     from sknetwork.clustering import Leiden
 
-    return Leiden(random_state=seed, return_probs=False).fit_predict(_clique_expansion(matrix))
+    return Leiden(random_state=seed, return_probs=False).fit_predict(clique_expansion(matrix))
 
 
 def links_a_pin(matrix):
@@ -73,7 +73,7 @@ def links_a_pin(matrix):
 def _links(matrix, cliques=None):
     """The clique expansion's upper triangle, or the bipartite graph."""
     if links_a_pin(matrix) <= _CLIQUE_LINKS if cliques is None else cliques:
-        links = sparse.triu(_clique_expansion(matrix), format="coo")
+        links = sparse.triu(clique_expansion(matrix), format="coo")
         return matrix.shape[0], links.row, links.col, links.data
     pins = matrix.tocoo()
     return sum(matrix.shape), pins.row, matrix.shape[0] + pins.col, pins.data

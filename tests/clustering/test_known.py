@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from models import ari, blocks, chain, nested
+from models import ari, blocks, chain, nested, parity
 
 import hyperpart as hp
 
@@ -49,6 +49,15 @@ def test_blocks_that_nobody_named_are_still_found(k):
     assert result.names == ["first", None, None, None, "last"]
     assert result.to_frame()["name"][[5, 495]].tolist() == ["first", "last"]
     assert result.coarsen(1).names == [None]
+
+
+@pytest.mark.parametrize("k", [None, 2])
+def test_clusters_of_unlike_nodes_get_their_names(k):
+    H, truth = parity(60, 6000)
+    assert (named(hp.partition(H, k, known={0: truth[0], 59: truth[59]})) == truth).all()
+    orders = [[drink, food] for drink in range(5) for food in range(5, 17)]
+    result = hp.partition(orders * 3, k, known={0: "drink", 16: "food"})
+    assert named(result).tolist() == ["drink"] * 5 + ["food"] * 12
 
 
 def test_names_choose_the_level():

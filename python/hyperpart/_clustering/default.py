@@ -67,6 +67,7 @@ def solve_default(
         confidence,
         strength,
         best.supported,
+        best.alike,
     )
 
 

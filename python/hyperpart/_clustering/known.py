@@ -1,5 +1,6 @@
 """The default where some nodes' classes are known: spread them, then refine with those held."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -59,8 +60,13 @@ def solve_known(
     problem, given = problem_within(edges, components, seed, context), classes[linked]
     labels, held = _spread(problem, given), given >= 0
     sure = np.ones(len(given))
+
+    @functools.cache
+    def unguided() -> Solution:
+        return solve_default(edges, components, k and min(k, len(given)), seed, context)
+
     if k != named and free:
-        found = solve_default(edges, components, k and min(k, len(given)), seed, context)
+        found = unguided()
         extra = _unnamed(found.labels, given, labels < 0, k and k - named)
         labels = np.where(extra >= 0, named + extra, labels)
         assert found.confidence is not None
@@ -76,13 +82,37 @@ def solve_known(
     held[anchors] = True
     parts, confidence = _refined(problem, parts, held)
     confidence = np.minimum(confidence, sure)
-    labels = spread(labels[anchors][parts], linked, classes[~linked])
-    confidence = spread(np.where(stray, 1 / count(labels), confidence), linked, 0)
-    confidence[classes >= 0] = 1
+    labels, method = labels[anchors][parts], "auto: known labels"
+    confidence = np.where(stray, 1 / max(count(labels), named), confidence)
     strength = urn.score(problem, parts).strength if count(parts) > len(problem.sizes) else None
-    return Solution(
-        labels[labels >= 0], "auto: known labels", None, confidence[labels >= 0], strength
-    )
+    # Spreading supposes that like nodes share edges. If they do not, the names only name clusters.
+    if (
+        (strength or 0) < 1
+        and not (found := unguided()).alike
+        and named <= count(found.labels) <= free
+    ):
+        assert found.confidence is not None
+        labels, confidence, strength = (
+            _matched(found.labels, given, named),
+            found.confidence,
+            found.strength,
+        )
+        method += ", unlike nodes"
+    labels = spread(labels, linked, classes[~linked])
+    confidence = np.where(classes >= 0, 1, spread(confidence, linked, 0))
+    return Solution(labels[labels >= 0], method, None, confidence[labels >= 0], strength)
+
+
+def _matched(found: Array, given: Array, named: int) -> Array:
+    """Give each class the cluster that suits its known nodes, and number the others after them."""
+    from scipy.optimize import linear_sum_assignment
+
+    votes = np.zeros((count(found), count(found)))
+    np.add.at(votes, (found[given >= 0], given[given >= 0]), 1)
+    labels = np.where(given < 0, linear_sum_assignment(votes, maximize=True)[1][found], given)
+    used = np.bincount(labels, minlength=named) > 0
+    used[:named] = True
+    return (np.cumsum(used) - 1)[labels]
 
 
 def _refined(problem: Problem, labels: Array, held: Array) -> tuple[Array, Array]:
@@ -150,7 +180,6 @@ def _unnamed(found: Array, given: Array, unreached: Array, wanted: int | None) -
     extra = np.where(is_free, number[found], -1)
     if wanted and (short := wanted - len(chosen)):  # the free nodes lie in too few clusters
         firsts = np.unique(extra, return_index=True)[1]
-        extra[np.setdiff1d(np.flatnonzero(is_free), firsts)[:short]] = len(chosen) + np.arange(
-            short
-        )
+        others = np.setdiff1d(np.flatnonzero(is_free), firsts)
+        extra[others[:short]] = len(chosen) + np.arange(short)
     return extra

@@ -114,24 +114,8 @@ def without_k(starts: Starts) -> Clusters:
     level = levels.best_of(problem, [levels.whole(problem), *found.values()], prominence)
     tried = (x.score for x in (*rungs, *found.values()))
     split_evidence = np.max([np.where(x.cost > 0, levels.evidence(x), -np.inf) for x in tried], 0)
-    if (k := count(level.labels)) > len(problem.sizes):
-        origin = next((name for name, each in found.items() if each is level), "merging")
-        least = confidence.CLOSE * prominence(level.score).sum()
-        close = [x for x in rungs if prominence(x.score).sum() > least]
-        labels, rivals = (
-            level.labels,
-            [x.labels for x in (*found.values(), *close) if x is not level],
-        )
-        if connected and k <= _MOST_NESTED and count(sharp := levels.sharp(starts, rungs, k)) >= k:
-            labels, rivals = sharp, []
-        level = refined(problem, labels, SWEEPS)
-        start = worth_propagating(
-            problem, level, [x.score for x in rungs if count(x.labels) > 2 * k]
-        )
-        is_spectral = connected and k <= _MOST_SPECTRAL
-        rivals *= not is_spectral or starts.spectrum(VECTORS).outliers() != k
-        best = polished(problem, level, origin, rivals, start)
-        best = _or_finer(starts, best) if is_spectral else best
+    if count(level.labels) > len(problem.sizes):
+        best = _finished(starts, level, found, rungs)
     elif connected and n >= 4 and (alike := faint.alike(starts, None)).evidence > 0:
         return alike
     elif connected and n >= 4 and (unlike := faint.unlike(starts, None)):
@@ -142,6 +126,29 @@ def without_k(starts: Starts) -> Clusters:
             split_evidence, alike.evidence if connected and n >= 4 else -np.inf
         )
     return confidence.with_doubt_of_splits(problem, best, split_evidence)
+
+
+def _finished(
+    starts: Starts, level: Level, found: dict[str, Level], rungs: list[Level]
+) -> Clusters:
+    """Refine the most prominent level, or a finer one that is plainly the last."""
+    problem, labels, k = starts.problem, level.labels, count(level.labels)
+    connected = len(problem.sizes) == 1
+    is_spectral = connected and k <= _MOST_SPECTRAL
+    origin = next((name for name, each in found.items() if each is level), "merging")
+    least = confidence.CLOSE * prominence(level.score).sum()
+    close = [x for x in rungs if prominence(x.score).sum() > least]
+    rivals = [x.labels for x in (*found.values(), *close) if x is not level]
+    if connected and k <= _MOST_NESTED and count(sharp := levels.sharp(starts, rungs, k)) >= k:
+        labels, rivals = sharp, []
+    if is_spectral and starts.spectrum(VECTORS).outliers() == k:
+        rivals = []
+    level, finer = (
+        refined(problem, labels, SWEEPS),
+        [x.score for x in rungs if count(x.labels) > 2 * k],
+    )
+    best = polished(problem, level, origin, rivals, worth_propagating(problem, level, finer))
+    return _or_finer(starts, best) if is_spectral else best
 
 
 def _or_finer(starts: Starts, found: Clusters) -> Clusters:

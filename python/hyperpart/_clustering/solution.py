@@ -17,6 +17,7 @@ class Solution:
     confidence: Array | None = None
     strength: float | None = None
     supported: int | None = None
+    alike: bool = True
 
 
 @dataclass(frozen=True)
