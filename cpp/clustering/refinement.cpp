@@ -74,6 +74,7 @@ class Weigher {
     expect(links.nodes == edges_.nodes && small_ >= 0 &&
                links.large.pins.size() == (links.large.count ? edges_.pins.size() : 0),
            "the links are those of other edges");
+    expect(worth > 0 && worth <= 1e6, "an edge must count for a moderate, positive number");
     const auto for_lengths = [&](Chunk c, Offset place) {
       for (Offset g = c.begin; g < c.end; ++g) {
         const Offset size = links.large.size(g);

@@ -17,8 +17,8 @@ class PairCounts {
         bytes_(context, row_start(n_ - 1) + n_, 4 * edges.pins.size()),
         carries_(context.threads()) {}
 
-  // Row i holds column j > i at row_start(i) + j.
-  Offset row_start(Offset i) const { return i * (2 * n_ - i - 3) / 2 - 1; }
+  // Row i holds column j ≥ i at row_start(i) + j. A group may hold a node twice.
+  Offset row_start(Offset i) const { return i * (2 * n_ - i - 1) / 2; }
   const char8_t* of(Chunk chunk) const { return bytes_.of(chunk); }
 
   // Calls body(count), where count(place) adds 1.

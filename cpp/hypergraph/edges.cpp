@@ -3,6 +3,8 @@
 
 #include <numeric>
 
+#include "runtime/counters.hpp"
+
 namespace hyperpart {
 namespace {
 
@@ -89,6 +91,23 @@ Buffer<Index> components(const Context& context, const Edges& edges) {
 }
 
 Buffer<double> degrees(const Context& context, const Edges& edges) {
+  if (edges.plain()) {  // sorted edges add to one node again and again, which integers do sooner
+    const Counters<std::uint32_t> counts(context, edges.nodes, edges.pins.size());
+    if (std::ssize(counts.copies) == context.threads()) {
+      parallel_for(context, edges.count, edges.grain(), [&](Chunk c) {
+        std::uint32_t* own = counts.of(c);
+        for (Offset p = edges.start(c.begin), end = edges.start(c.end); p < end; ++p)
+          ++own[edges.pins[p]];
+      });
+      const auto sums = Buffer<double>::filled(context, edges.nodes, 0);
+      vector_for(context, edges.nodes, kGrain, [&](Chunk c) {
+        for (const auto& copy : counts.copies) {
+          for (Offset i = c.begin; i < c.end; ++i) sums[i] += copy[i];
+        }
+      });
+      return sums;
+    }
+  }
   return sum_over_edges(context, edges, edges.nodes, [&](double* sum, Offset begin, Offset end) {
     for_edges(edges, begin, end, [&](Offset e, Offset first, auto size) {
       const double weight = edges.weight(e);

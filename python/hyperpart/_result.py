@@ -91,7 +91,9 @@ class Partition:
         context = Context()
         components = self.hypergraph._edges.components(context)
         problem = problem_within(self.hypergraph._valued_edges, components, 0, context)
-        return self._keep(Starts(problem).eigenspace(self.k), components >= 0)
+        return self._keep(
+            Starts(problem).eigenspace(min(self.k, problem.edges.nodes)), components >= 0
+        )
 
     @property
     def nodes(self) -> Array:

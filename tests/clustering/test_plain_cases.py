@@ -229,3 +229,10 @@ def test_the_shared_files():
     results = [partition("overlapping_sets.csv", seed=seed) for seed in range(4)]
     assert max(x.k for x in results) < 2 * min(x.k for x in results)
     assert min(np.bincount(x.labels).min() for x in results) > 1
+
+
+def test_noise_in_a_few_giant_edges_is_one_cluster():
+    for seed in range(24):
+        rng = np.random.default_rng(seed)
+        pins = rng.permutation(np.repeat(np.arange(1000), 40))
+        assert hp.partition(np.split(pins, np.cumsum(rng.integers(150, 350, 150)))).k == 1

@@ -101,6 +101,13 @@ def test_counts_are_exact_whether_or_not_threads_share_them(kernel, threads):
     )
 
 
+def test_a_face_that_one_node_completes_twice_adds_nothing():
+    context, edges = Context(), hp.Hypergraph.from_incidence([[1, 2], [1, 1], [1, 1]])._valued_edges
+    faces = cooccurrence.group_faces(edges.with_values(context, np.empty(0)), context)
+    assert faces.shared.pins.tolist() == [2, 2, 1, 1, 0, 0]
+    assert not _core.gram_by_pairs(context, faces, 1.0, np.zeros(3)).any()
+
+
 @pytest.mark.parametrize("sizes", [[30], [14, 15, 16, 200]])
 def test_large_edges_are_counted_exactly(sizes):
     rng = np.random.default_rng(0)

@@ -28,6 +28,7 @@ _TRUST = 0.9  # in the labels at the start
 _PURITY = 0.95  # ρ at the start; EM lowers it much faster than it raises it
 _POOLING = 20  # pins; a cluster with fewer takes its share of copies from the others
 _SETTLED = 1e-3  # mean change of a node's beliefs in a sweep
+_SWINGING = 0.05  # the same, where they return every second sweep
 _MAX_SWEEPS = 150  # at 1.5 times the detection threshold, about 35 are needed
 _SEARCH_WORK = 2e8  # pins × sweeps
 _POLISH_SWEEPS = 6
@@ -138,14 +139,14 @@ def propagate(
         volumes += np.bincount(some, share * data.degrees, k)[:k]
     del start
     cost = table.parameter_cost(model.parameters, data.volumes.sum())
-    fit = -math.inf
+    fit = before = -math.inf
     sweeps = int(np.clip(_SEARCH_WORK / data.edges.pins.size, _FEWEST_SWEEPS, _MAX_SWEEPS))
     sweeps = sweeps if to_beat is None else _POLISH_SWEEPS
     for sweep in range(sweeps):
         # Each cluster gains one average node, so that none is impossible.
         priors = _shares(sizes + 1, component)
         shares = _shares(volumes + (data.volumes / problem.sizes)[component], component)
-        before, fit = fit, model.update(beliefs, shares, context)
+        earlier, before, fit = before, fit, model.update(beliefs, shares, context)
         reaction = model.response / (shares * data.volumes[component])
         sums = beliefs.update_nodes(context, priors.astype(np.float32), reaction.astype(np.float32))
         sizes, volumes, change = sums[:-1:2], sums[1::2], sums[-1]
@@ -157,6 +158,9 @@ def propagate(
                 break
         elif sweep > 1 and fit + 3 * (fit - before) < to_beat:
             break
+    # The estimate holds at a fixed point. In a few giant edges, beliefs can instead swing for ever.
+    if change > _SWINGING and abs(fit - earlier) < abs(fit - before) / 2 and to_beat is None:
+        fit = -math.inf
     marginals = beliefs.marginals
     del beliefs  # and its messages
     lane = np.where(candidates < k, marginals, -1).argmax(axis=1)[:, None]
