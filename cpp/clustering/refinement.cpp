@@ -60,7 +60,8 @@ class Weigher {
  public:
   Weigher(const Context& context, const Urn& urn, const Affinity<float>& links, double worth,
           std::span<const Index> labels, Index k)
-      : fit(context, urn, labels, k),
+      : fit(context, urn, labels, k,
+            UrnFit::kFitted / 4),  // moves need a rougher prior than scores
         links_(links),
         edges_(urn.edges),
         worth_(float(worth)),

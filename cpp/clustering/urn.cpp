@@ -6,7 +6,6 @@
 namespace hyperpart {
 namespace {
 
-constexpr Offset kFitted = 8192;       // edges, evenly spaced, on which the prior is fitted
 constexpr float kPseudocount = 0.125;  // edges imagined for each α
 
 // Eight edges side by side: their odds for each α, and their weights.
@@ -68,8 +67,9 @@ Urn::Urn(const Context& context, const Edges& given, std::span<const Index> comp
   }
 }
 
-UrnFit::UrnFit(const Context& context, const Urn& urn, std::span<const Index> given, Index k)
-    : context(context), urn(urn), scratch(context, k) {
+UrnFit::UrnFit(const Context& context, const Urn& urn, std::span<const Index> given, Index k,
+               Offset fitted)
+    : context(context), urn(urn), scratch(context, k), fitted_(fitted) {
   expect_labels(given, urn.edges.nodes, k);
   labels = Buffer<Index>::copy_of(context, given);
   clusters.resize(k);
@@ -147,7 +147,7 @@ std::vector<UrnFit::Representative> UrnFit::representatives(Offset stride) const
 void UrnFit::fit_prior(int steps) {
   const Edges& edges = urn.edges;
   const auto sample =
-      representatives(chunk_count(edges.count, (has_few_combinations() ? 8 : 1) * kFitted));
+      representatives(chunk_count(edges.count, has_few_combinations() ? 8 * kFitted : fitted_));
   // Each class of sizes has its own run of rows.
   std::vector<Offset> work{0}, places;
   std::array<Offset, kSizeClasses + 1> first = {};

@@ -48,7 +48,10 @@ class UrnFit {
     Tally<std::pair<float, float>> values;
   };
 
-  UrnFit(const Context& context, const Urn& urn, std::span<const Index> labels, Index k);
+  // The prior is fitted on about so many edges, evenly spaced.
+  static constexpr Offset kFitted = 8192;
+  UrnFit(const Context& context, const Urn& urn, std::span<const Index> labels, Index k,
+         Offset fitted = kFitted);
 
   // The shares stay as they were until `update_shares`.
   void move(Index node, Index to);
@@ -107,6 +110,7 @@ class UrnFit {
   mutable PerThread<Counts> scratch;
 
  private:
+  Offset fitted_;
   static constexpr Offset kShort = 12;  // pins for which chance's product fits a float
 
   // The urn's own product, a pin at a time and with no branch. The last pull is 0, so its lane

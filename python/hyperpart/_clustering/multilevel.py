@@ -45,8 +45,7 @@ def multilevel(
     """Return k clusters, or with `halves` two of like volume in each of the graph's groups.
 
     Contract by modularity, merge the smallest cluster into its densest neighbour until few enough
-    remain, then undo the contractions, moving nodes on each level. On the finest, where refinement
-    follows, one round does.
+    remain, then undo the contractions, moving nodes on each level. The finest needs few rounds.
     """
     context, seed, resolution = problem.context, (problem.seed + run) % 2**64, 1.0
     cap = _LARGER_HALF if halves else 1
@@ -68,7 +67,7 @@ def multilevel(
         graph.merge_order(context, "smallest", 0, cap, 1 + halves, k)[0], graph.size
     )
     for finer, parent in [(graph, each), *reversed(levels)]:
-        rounds = 1 if levels and finer is levels[0][0] and not halves else _ROUNDS_UP
+        rounds = 1 + halves if levels and finer is levels[0][0] else _ROUNDS_UP
         labels = finer.move_nodes(context, labels[parent], resolution, cap, k, rounds, seed)
     return labels
 

@@ -161,7 +161,8 @@ def find_spectrum(
         wanted, spare = values[: k - 1], values[-1]
         distances = np.maximum(wanted - spare - residuals[-1], 0.1 * np.abs(wanted) + 1e-9)
         excess = (residuals[: k - 1] / (_RESIDUAL * distances)).max()
-        if excess < 1:
+        # Far above a wide bulk there are many values and no gap, and more products help little.
+        if excess < 1 or (spare > _FAIR_GAP * bulk > 0.25 and 2 * products > budget and not lowest):
             break
         cut = max(
             low + 0.01,
