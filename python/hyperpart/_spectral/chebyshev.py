@@ -68,8 +68,10 @@ class Spectrum:
     def ends_in_plateau(self) -> bool:
         """Whether the values after a gap stay level above the bulk, as those of sub-blocks do."""
         rest = self.values[np.r_[self.gaps, 0].argmax() + 1 :]
-        bulk = self.bulk if self.shows_all() else _FAIR_GAP * self.bulk  # uneven degrees widen it
-        is_level = len(rest) > 2 and rest[-1] > max(bulk, rest[0] / _CLEAR_GAP)
+        # The estimate of the bulk holds the outliers too, which matters on few nodes.
+        square = self.bulk**2 - 4 * np.square(self.values).sum() / len(self.degrees)
+        least = _BULK * math.sqrt(max(square, self.bulk**2 / 4))
+        is_level = len(rest) > 2 and rest[-1] > max(least, rest[0] / _CLEAR_GAP)
         return bool(is_level and self.gaps.max() > _SLIGHT_GAP**2)
 
     def shows_all(self) -> bool:
