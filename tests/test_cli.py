@@ -179,6 +179,7 @@ def test_known_labels_come_from_any_table(run, tmp_path, table):
     [
         ("aa,left\nx,right\ny,other\n", "known.csv: line 1: 'aa' is not a node"),
         ("node,label\na,left\na,right\n", "line 3: 'a' has another label"),
+        ("a,left\nb,Left\n", "'left' and 'Left' may be one"),
         ("a\nb\n", "2 labels for 8 nodes"),
         ("node,label\n", "holds no labels"),
     ],

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -100,9 +101,23 @@ def read(file: Any, nodes: Array, context: Context) -> dict[Any, Any]:
                 fault = "is followed by several cells; use commas, or quote a name with spaces"
             if fault:
                 raise ValueError(f"{source.line(row.begin)}: {shown(name)} {fault}")
+        _refuse_near_repeats(found.values())
         return dict(zip(nodes[list(found)].tolist(), found.values(), strict=True))
     except ValueError as error:
         raise ValueError(f"{getattr(file, 'name', file)}: {error}") from None
+
+
+def _refuse_near_repeats(labels: Iterable[Any]) -> None:
+    spellings: dict[str, str] = {}
+    for label in dict.fromkeys(map(str, labels)):
+        first = spellings.setdefault(
+            unicodedata.normalize("NFKC", label).casefold().rstrip("."), label
+        )
+        if first != label:
+            raise ValueError(
+                f"the labels {shown(first)} and {shown(label)} may be one; "
+                "spell them alike, or tell them apart by more than case or a full stop"
+            )
 
 
 def _header(rows: list[Row], nodes: Array) -> tuple[int, int, int]:
