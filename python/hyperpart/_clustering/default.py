@@ -85,7 +85,8 @@ def _leaving_room(starts: Starts, k: int, strays: Array) -> Clusters | None:
     if not spare or k - spare == main:
         return None if spare else found
     fewer = search.with_k(starts, k - spare, None if is_cloud else found.candidates)
-    return fewer if is_cloud or fewer.evidence >= found.evidence else found
+    # Where both come from the same candidates, the evidence has the last word.
+    return found if found.candidates and not is_cloud and found.evidence > fewer.evidence else fewer
 
 
 def _part(edges: _core.Edges, keep: Array, context: Context) -> _core.Edges:

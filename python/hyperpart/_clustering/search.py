@@ -40,7 +40,8 @@ def with_k(starts: Starts, k: int, earlier: Candidates | None = None) -> Cluster
     if count(best.labels) < k:  # a node could as well be in any part of a cluster that is split
         labels = split(problem, best.labels, k)
         parts = np.bincount(best.labels[np.unique(labels, return_index=True)[1]])
-        best = replace(best, labels=labels, confidence=best.confidence / parts[best.labels])
+        shared = best.confidence / parts[best.labels]
+        best = replace(best, labels=labels, confidence=shared, candidates=None)
     return best
 
 
