@@ -19,7 +19,7 @@ _GAIN_KEPT = 0.85
 _ASKED = 3  # nats of prior for having clusters, where the caller asks for them
 CLOSE = 0.95  # of the best answer's merit, above which another seed might choose a rival
 _CAUTION = 3  # the power of the share of its sure nodes that a cluster keeps
-_UNSEEN = 0.15  # nodes that another start would move, for each that the rivals do
+_UNSEEN = 0.2  # nodes that another start would move, for each that the rivals do
 _UNEVEN = 10  # mean square degree over squared mean; above it, beliefs mended nothing
 _WEAK = 2  # strength; on planted blocks above it, beliefs mend under 0.5% of the labels
 
