@@ -14,7 +14,7 @@ from hyperpart._analysis.summary import Summary, central_first, summarise
 from hyperpart._clustering.starts import Starts
 from hyperpart._hypergraph import Hypergraph
 from hyperpart._hypergraph.ids import id_array
-from hyperpart._hypergraph.labels import spread
+from hyperpart._hypergraph.labels import cluster_sums, spread
 from hyperpart._model.problem import problem_within
 from hyperpart._runtime.arguments import Array, whole_number
 from hyperpart._runtime.execution import Context
@@ -124,7 +124,7 @@ class Partition:
         return central_first(self.hypergraph, self.labels)
 
     def _leaders(self, labels: Iterable[int], most: int) -> list[list[Any]]:
-        bounds = np.r_[0, np.cumsum(np.bincount(self.labels + 1)[1:])].tolist()
+        bounds = np.r_[0, np.cumsum(cluster_sums(self.labels))].tolist()
         order = self._central_first
         return [self.nodes[order[bounds[a] : bounds[a + 1]][:most]].tolist() for a in labels]
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from hyperpart._hypergraph import Hypergraph
+from hyperpart._hypergraph.labels import cluster_sums
 from hyperpart._model import extension
 from hyperpart._model.problem import logarithmic
 from hyperpart._partition import partition
@@ -91,9 +92,7 @@ class HypergraphClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         """Label new rows, whose columns are the same edges. One in no labelled edge gets -1."""
         check_is_fitted(self)
         X = validate_data(self, X, accept_sparse=["csr", "csc", "coo"], reset=False)
-        return extension.likeliest(
-            _members(X, self._unit) @ self._odds, np.bincount(self.labels_ + 1)[1:]
-        )
+        return extension.likeliest(_members(X, self._unit) @ self._odds, cluster_sums(self.labels_))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

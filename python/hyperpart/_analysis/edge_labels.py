@@ -9,7 +9,7 @@ from hyperpart._analysis.score import linked_degrees
 from hyperpart._hypergraph import Hypergraph
 from hyperpart._hypergraph.edges import edge_sizes, linking_edges, weights_of
 from hyperpart._hypergraph.ids import find_ids
-from hyperpart._hypergraph.labels import count
+from hyperpart._hypergraph.labels import cluster_sums, count
 from hyperpart._hypergraph.listing import Listing, listing_of
 from hyperpart._runtime.arguments import Array
 from hyperpart._runtime.execution import Context
@@ -20,7 +20,7 @@ def commonest(H: Hypergraph, labels: Array, edges: Listing, context: Context) ->
 
     Among equals the cluster of least volume wins, since chance explains its members least.
     """
-    order = np.argsort(np.bincount(labels + 1, linked_degrees(H, context))[1:], kind="stable")
+    order = np.argsort(cluster_sums(labels, linked_degrees(H, context)), kind="stable")
     ranks = np.r_[np.argsort(order), -1].astype(np.int32)[labels]
     return np.r_[order, -1][_core.commonest_labels(context, edges.pins, edges.offsets, ranks)]
 

@@ -8,7 +8,7 @@ from hyperpart._analysis.score import linked_degrees
 from hyperpart._hypergraph import Hypergraph, as_hypergraph
 from hyperpart._hypergraph.edges import linking_edges
 from hyperpart._hypergraph.ids import find_ids
-from hyperpart._hypergraph.labels import count
+from hyperpart._hypergraph.labels import cluster_sums, count
 from hyperpart._model import extension, table
 from hyperpart._model.problem import logarithmic, problem_within
 from hyperpart._runtime.arguments import Array
@@ -17,8 +17,8 @@ from hyperpart._runtime.execution import Context
 
 def shares_and_sizes(H: Hypergraph, labels: Array) -> tuple[Array, Array]:
     """Return each cluster's share of the volume, and its number of nodes."""
-    volumes = np.bincount(labels + 1, linked_degrees(H, Context()))[1:]
-    return np.maximum(volumes / volumes.sum(), 1e-12), np.bincount(labels + 1)[1:]
+    volumes = cluster_sums(labels, linked_degrees(H, Context()))
+    return np.maximum(volumes / volumes.sum(), 1e-12), cluster_sums(labels)
 
 
 def predict(H: Hypergraph, labels: Array, is_alike: bool, edges: Any) -> dict[Any, int]:

@@ -8,6 +8,7 @@ import numpy as np
 from hyperpart import _core
 from hyperpart._analysis.score import linked_degrees
 from hyperpart._hypergraph import Hypergraph
+from hyperpart._hypergraph.labels import cluster_sums
 from hyperpart._runtime.arguments import Array
 from hyperpart._runtime.execution import Context
 
@@ -70,13 +71,13 @@ def _counted(count: int, thing: str) -> str:
 
 def summarise(result: Any, rows: int, members: int) -> Summary:
     """Describe a `Partition`, with its largest clusters."""
-    labels, sizes = result.labels, np.bincount(result.labels + 1)[1:]
+    labels, sizes = result.labels, cluster_sums(result.labels)
     shown = np.argsort(-sizes, kind="stable")[:rows]
     columns = {"label": [str(a) for a in shown], "nodes": [f"{sizes[a]:,}" for a in shown]}
     if result.names is not None:
         columns["name"] = ["" if (x := result.names[a]) is None else shown_name(x) for a in shown]
     if result.confidence is not None:
-        means = np.bincount(labels + 1, result.confidence)[1:] / sizes
+        means = cluster_sums(labels, result.confidence) / sizes
         columns["confidence"] = [f"{means[a]:.2f}" for a in shown]
     columns["most central members"] = [
         ", ".join(map(shown_name, names)) + (", …" if sizes[a] > members else "")

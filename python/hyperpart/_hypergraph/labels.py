@@ -14,6 +14,11 @@ def count(labels: Array) -> int:
     return int(labels.max()) + 1
 
 
+def cluster_sums(labels: Array, values: Array | None = None) -> Array:
+    """Return each cluster's size, or its sum of values. Nodes labelled −1 are left out."""
+    return np.bincount(labels + 1, values)[1:]
+
+
 def by_first_appearance(labels: Array) -> Array:
     """Number the clusters 0, 1, … in the order of their first members."""
     first, done = np.full(count(labels), len(labels)), 0
@@ -59,9 +64,9 @@ def aligned(labels: Any, nodes: Array) -> Array:
     if hasattr(labels, "labels") and hasattr(labels, "nodes"):
         if labels.nodes is nodes or np.array_equal(labels.nodes, nodes):
             return labels.labels
-        if (find_ids(nodes, labels.nodes) < 0).any():
+        if ((place := find_ids(nodes, labels.nodes)) < 0).any():
             raise ValueError("these labels are of another hypergraph: the nodes differ")
-        return labels.labels[find_ids(nodes, labels.nodes)]
+        return labels.labels[place]
     if hasattr(labels, "items") and np.ndim(labels) < 2 and not _counts_rows(labels, nodes):
         by_node = dict(labels.items())
         if absent := [node for node in nodes.tolist() if node not in by_node]:

@@ -7,6 +7,7 @@ from matplotlib.colors import PowerNorm
 from matplotlib.ticker import MaxNLocator
 
 from hyperpart._hypergraph.edges import edge_sizes, linking_edges, rescaled, weights_of
+from hyperpart._hypergraph.labels import cluster_sums
 from hyperpart._plot.colours import Colours
 from hyperpart._result import Partition
 from hyperpart._runtime.arguments import Array
@@ -22,7 +23,7 @@ def draw(axes: Any, result: Partition, colours: Colours) -> None:
     by_faces = result.method == "hosvd" or _needs_faces(result)
     matrix = relative_affinity(result, colours.place_of, by_faces)
     order = np.argsort(colours.place_of)
-    sizes = np.bincount(result.labels + 1)[1:][order]
+    sizes = cluster_sums(result.labels)[order]
     n = int(sizes.sum())
     top = max(np.quantile(matrix[matrix > 0], 0.97) if matrix.any() else 0, 1.2)
     image = axes.imshow(

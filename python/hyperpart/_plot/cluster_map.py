@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.collections import EllipseCollection, LineCollection
 from matplotlib.lines import Line2D
 
+from hyperpart._hypergraph.labels import cluster_sums
 from hyperpart._plot.affinity import links_between
 from hyperpart._plot.colours import PLAIN, Colours, captions
 from hyperpart._result import Partition
@@ -22,7 +23,7 @@ _LETTER, _LINE = 0.015, 0.034  # about the room that text takes, as a share of t
 
 def draw(axes: Any, result: Partition, colours: Colours) -> None:
     """Draw the largest clusters, each one's heaviest links, and the names that fit."""
-    sizes = np.bincount(result.labels + 1)[1:]
+    sizes = cluster_sums(result.labels)
     shown = np.argsort(-sizes, kind="stable")[:_DISCS]
     shown = shown[sizes[shown] >= _VISIBLE * sizes[shown].sum()]
     count, cell_of = len(shown), np.full(result.k, len(shown))

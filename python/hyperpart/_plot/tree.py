@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from hyperpart._hypergraph.labels import cluster_sums
 from hyperpart._plot.colours import PLAIN, Colours, absent, captions
 from hyperpart._result import Partition
 
@@ -26,7 +27,7 @@ def draw(axes: Any, result: Partition, colours: Colours) -> None:
         axes.plot([x[a], distance, distance, x[b]], [y[a], y[a], y[b], y[b]], color="0.3", lw=1)
         x.append(distance)
         y.append((y[a] + y[b]) / 2)
-    sizes, held = np.bincount(groups.labels + 1)[1:], np.bincount(colours.group_of)
+    sizes, held = cluster_sums(groups.labels), np.bincount(colours.group_of)
     texts = [
         f"{a}: {', '.join(names)} ({sizes[a]:,}" + f" in {held[a]:,}" * is_cut + ")"
         for a, names in zip(order, captions(groups, order, 2, 14), strict=True)
