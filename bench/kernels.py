@@ -18,7 +18,7 @@ from bench.harness import duration, hardware, header, peak_bytes, race, row
 from bench.inputs import planted
 from bench.peers import incidence
 from hyperpart import _core
-from hyperpart._clustering.multilevel import clique_graph, multilevel
+from hyperpart._clustering.multilevel import Cliques
 from hyperpart._hypergraph.edges import edge_sizes
 from hyperpart._model import urn
 from hyperpart._model.beliefs import Homes, propagate
@@ -167,7 +167,7 @@ def model_kernels(edges, truth, k, is_planted):
     rng, pins, labels = np.random.default_rng(0), edges.pins.size, truth.astype(np.int32)
     noisy = np.where(rng.random(len(labels)) < 0.1, (labels + 1) % k, labels)
     problem = Problem(edges, np.zeros(len(labels), int), 0, Context())
-    graph, data = clique_graph(problem), problem.observed
+    data = problem.observed
 
     def on(context):
         problem.context = context
@@ -184,7 +184,7 @@ def model_kernels(edges, truth, k, is_planted):
         lambda x: abs(x.gain[0] / gain - 1) < 0.02,
         pins,
     )
-    yield Kernel("a sweep of moves", lambda c: urn.refine(on(c), noisy, 1)[0], is_planted, pins)
+    yield Kernel("a sweep of moves", lambda c: urn.refine(on(c), noisy, 1), is_planted, pins)
     yield Kernel(
         "belief propagation",
         lambda c: propagate(on(c), data, Homes, noisy, None),
@@ -193,11 +193,11 @@ def model_kernels(edges, truth, k, is_planted):
     )
     yield Kernel(
         "sampling the cliques",
-        lambda c: clique_graph(on(c)),
+        lambda c: Cliques(on(c)).graph,
         lambda found: np.allclose(found.inside_and_volumes()[1], data.degrees),
         pins,
     )
-    yield Kernel("multilevel", lambda c: multilevel(on(c), graph, k), is_planted, pins)
+    yield Kernel("that and multilevel", lambda c: Cliques(on(c)).multilevel(k), is_planted, pins)
 
 
 def copy_rate(threads):

@@ -22,6 +22,16 @@ void bind_urn(py::module_& module) {
         return without_gil([&] { return Urn(context, edges, span_of(components)); });
       }))
       .def_property_readonly("degrees", [](const Urn& urn) { return to_frozen_array(urn.degrees); })
+      .def_property_readonly("component_sizes",
+                             [](const Urn& urn) {
+                               return Array<double>(urn.component_sizes.size(),
+                                                    urn.component_sizes.data());
+                             })
+      .def_property_readonly("component_volumes",
+                             [](const Urn& urn) {
+                               return Array<double>(urn.component_volumes.size(),
+                                                    urn.component_volumes.data());
+                             })
       .def("prior",
            [](const Urn& urn, const Context& context, Labels labels, Index k) {
              const auto prior =
@@ -36,10 +46,11 @@ void bind_urn(py::module_& module) {
            })
       .def("refine",
            [](const Urn& urn, const Context& context, const Walk& walk, double worth, Labels labels,
-              Index k, int sweeps, std::uint64_t seed, const Array<bool>& held) {
+              Index k, int sweeps, std::uint64_t seed, const Array<bool>& held,
+              bool with_confidence) {
              const auto found = without_gil([&] {
                return refine(context, urn, walk.links, worth, span_of(labels), k, sweeps, seed,
-                             span_of(held));
+                             span_of(held), with_confidence);
              });
              return py::make_tuple(to_array(found.labels), to_array(found.confidence));
            })
@@ -145,11 +156,12 @@ void bind_clustering(py::module_& module) {
                  return count_combinations(context, edges, span_of(labels), k, largest);
                }));
              });
-  module.def(
-      "has_neighbour_in_cluster", [](const Context& context, const Edges& edges, Labels labels) {
-        return to_array(
-            without_gil([&] { return has_neighbour_in_cluster(context, edges, span_of(labels)); }));
-      });
+  module.def("without_neighbour_in_cluster", [](const Context& context, const Edges& edges,
+                                                Labels labels, const Array<bool>& asked) {
+    return to_array(without_gil([&] {
+      return without_neighbour_in_cluster(context, edges, span_of(labels), span_of(asked));
+    }));
+  });
   module.def("spread_labels", [](const Context& context, const Walk& walk, Labels known, Index k,
                                  float damping, int steps) {
     return to_array(without_gil(

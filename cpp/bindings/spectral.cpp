@@ -49,6 +49,14 @@ void bind_spectral(py::module_& module) {
                                    Array<double>(pairs.values.size(), pairs.residuals.data()));
            });
 
+  module.def("embedding", [](const Context& context, const Array<float>& vectors, Offset k,
+                             float constant, bool unit) {
+    const Points rows = points_of(vectors);
+    return to_array(without_gil([&] {
+                      return embedding(context, span_of(vectors), rows.dims, k, constant, unit);
+                    }),
+                    {rows.count, k});
+  });
   module.def(
       "kmeans", [](const Context& context, const Array<float>& points, const Array<float>& sample,
                    Index k, int starts, int passes, std::uint64_t seed) {

@@ -7,8 +7,6 @@
 namespace hyperpart {
 namespace {
 
-using ShortLanes [[gnu::vector_size(2 * kLanes)]] = std::int16_t;
-
 constexpr float kRange = 15.9f;  // of a message's log₂ odds
 constexpr float kUnit = 1.f / 2048;
 constexpr float kDamping = 0.3f;  // the share of a message that the next one keeps

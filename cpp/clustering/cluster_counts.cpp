@@ -1,41 +1,37 @@
 #include "clustering/cluster_counts.hpp"
 
-#include "runtime/flags.hpp"
-
 namespace hyperpart {
 
-Buffer<bool> has_neighbour_in_cluster(const Context& context, const Edges& edges,
-                                      std::span<const Index> labels) {
+Buffer<bool> without_neighbour_in_cluster(const Context& context, const Edges& edges,
+                                          std::span<const Index> labels,
+                                          std::span<const bool> asked) {
   expect_labels(labels, edges.nodes, edges.nodes);
-  const Offset n = edges.nodes;
-  const Flags found(context, n, edges.pins.size());
-  PerThread<Tally<Index>> tallies(context, n);
-  // Usually every node is found early, and the rest of the edges need no look.
-  for (Offset done = 0, batch; done < edges.count && found.pool() < n; done += batch) {
-    batch = std::min(edges.count - done, done + n);
-    const Grain grain(edges.grain().size, edges.order ? nullptr : &edges.offsets[done]);
-    parallel_for(context, batch, grain, [&](Chunk c) {
-      Tally<Index>& tally = tallies[c];
-      for_edges(edges, done + c.begin, done + c.end, [&](Offset e, Offset first, auto size) {
-        const Index* edge = &edges.pins[first];
-        bool all_found = true;
-        for (Offset j = 0; j < size; ++j) all_found &= found.has(c, edge[j]);
-        if (all_found || !edges.weight(e)) return;
-        tally.reserve(size);
-        for (Index i : edges[e]) ++tally[labels[i]];
-        for (Index i : edges[e]) {
-          if (int(tally[labels[i]] > 1) & !found.has(c, i)) found.set(c, i);
-        }
-        tally.drain([](Index, Index) {});
-      });
+  expect(asked.size() == labels.size(), "each node is asked about or not");
+  const auto alone = Buffer<bool>::copy_of(context, asked);
+  const auto is_alone = [flags = alone.data()](Index i) {
+    return __atomic_load_n(flags + i, __ATOMIC_RELAXED);
+  };
+  std::atomic<Offset> left = std::ranges::count(asked, true);
+  PerThread<Tally<Index>> tallies(context, edges.nodes);
+  parallel_for(context, edges.count, edges.grain(), [&](Chunk c) {
+    if (!left) return;
+    Tally<Index>& tally = tallies[c];
+    Offset found = 0;
+    for_edges(edges, c.begin, c.end, [&](Offset e, Offset first, auto size) {
+      int any = 0;
+      for (Offset j = 0; j < size; ++j) any |= is_alone(edges.pins[first + j]);
+      if (!any || !edges.weight(e)) return;
+      tally.reserve(size);
+      for (Index i : edges[e]) ++tally[labels[i]];
+      for (Index i : edges[e]) {
+        if (int(tally[labels[i]] > 1) & int(is_alone(i)))
+          found += __atomic_exchange_n(&alone[i], false, __ATOMIC_RELAXED);
+      }
+      tally.drain([](Index, Index) {});
     });
-  }
-  found.pool();
-  const Buffer<bool> result(context, n);
-  parallel_for(context, n, 8 * kGrain, [&](Chunk c) {
-    for (Offset i = c.begin; i < c.end; ++i) result[i] = found.has(c, i);
+    left -= found;
   });
-  return result;
+  return alone;
 }
 
 Buffer<double> links_inside(const Context& context, const Edges& edges,

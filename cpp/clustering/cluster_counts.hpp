@@ -5,9 +5,10 @@
 
 namespace hyperpart {
 
-// Whether each node shares an edge with another of its cluster.
-Buffer<bool> has_neighbour_in_cluster(const Context& context, const Edges& edges,
-                                      std::span<const Index> labels);
+// Which of the nodes that are `asked` about share no edge with another of their cluster.
+Buffer<bool> without_neighbour_in_cluster(const Context& context, const Edges& edges,
+                                          std::span<const Index> labels,
+                                          std::span<const bool> asked);
 
 // Each node's links within its cluster, in the clique expansion with weights w / (size − 1). Then
 // the weight of the edges that lie in several clusters, and Σ w (clusters − 1).

@@ -12,6 +12,7 @@ namespace {
 
 constexpr Offset kListed = 32;   // clusters that a sparse summary tells apart; it pools the others
 constexpr Offset kMaxRow = 256;  // clusters up to which a summary can be a dense row
+constexpr Offset kMaxCounted = 24;  // clusters up to which small edges are counted in registers
 constexpr float kSettled = 1e-3f;   // the share of the nodes that may still move in the last sweep
 constexpr Offset kLargeEdges = 16;  // pins on average
 constexpr float kNever = -1e30f;
@@ -267,12 +268,35 @@ class Weigher {
 
     const Offset pairs =
         links_.pairs.empty() ? (edges_.order == 3 && !links_.merged ? 0 : end) : links_.pairs[i];
-    for (const Offset last = std::min(end, at + pairs); at < last && columns[at] < n; ++at)
-      sum(labels[columns[at]]) += links_.entry(at) * terms(labels[columns[at]]).pair;
-    for (; at + 1 < end && columns[at + 1] < n; at += 2) {
-      const Index a = labels[columns[at]], b = labels[columns[at + 1]];
-      const float weight = links_.entry(at) * (edges_.order ? 1 : 2);
-      sum(a) += weight * terms(a).triple[a == b], sum(b) += weight * terms(b).triple[a == b];
+    const auto for_small_edges = [&, first = at](const auto& pair, const auto& triple) {
+      for (at = first; at < std::min(end, first + pairs) && columns[at] < n; ++at)
+        pair(labels[columns[at]], links_.entry(at));
+      for (; at + 1 < end && columns[at + 1] < n; at += 2)
+        triple(labels[columns[at]], labels[columns[at + 1]],
+               links_.entry(at) * (edges_.order ? 1 : 2));
+    };
+    if (kRow && width_ <= kMaxCounted && at + width_ <= end && columns[at + width_ - 1] < n) {
+      // Counting in registers spares stores whose addresses wait for the labels.
+      for (Index low = 0; low < width_; low += kLanes) {
+        const IntLanes clusters = kLaneNumbers + low;
+        Lanes paired = {}, split = {}, joint = {};
+        for_small_edges([&](Index a, float weight) { paired += where(clusters == a, weight); },
+                        [&](Index a, Index b, float weight) {
+                          split += where((clusters == a) ^ (clusters == b), weight);
+                          joint += where((clusters == a) & (clusters == b), weight);
+                        });
+        for (Index j = 0; j < std::min<Offset>(kLanes, terms_.size() - low); ++j) {
+          const Terms& each = terms(low + j);
+          row[low + j] =
+              paired[j] * each.pair + split[j] * each.triple[0] + 2 * joint[j] * each.triple[1];
+        }
+      }
+    } else {
+      for_small_edges([&](Index a, float weight) { sum(a) += weight * terms(a).pair; },
+                      [&](Index a, Index b, float weight) {
+                        sum(a) += weight * terms(a).triple[a == b];
+                        sum(b) += weight * terms(b).triple[a == b];
+                      });
     }
 
     // The own cluster's terms differ for each node, and their logarithms are taken eight at a time.
@@ -282,6 +306,11 @@ class Weigher {
       constexpr Offset kBatch = 8 * kLanes;
       float weights[kBatch + kLanes], scaled[kBatch + kLanes];
       const Offset batch = std::min(kBatch, end - at);
+      struct {
+        const float* terms;
+        float weight;
+      } dense[kBatch];
+      Offset rows = 0;
       for (Offset j = 0; j < batch; ++j, ++at) {
         const float* data = &summaries_[places_[std::max(columns[at], n) - n] + kHeader];
         const Summary edge = *reinterpret_cast<const Summary*>(data - kHeader);
@@ -289,8 +318,7 @@ class Weigher {
                     weight = edge.weight * x;
         float pins = 0;
         if (kRow && !edge.count) {
-          for (Offset a = 0; a < width_; a += kLanes)
-            store(row + a, load(row + a) + weight * load(data + a));
+          dense[rows++] = {data, weight};
           pins = data[width_ + own];
         } else {
           for (const Entry *entry = reinterpret_cast<const Entry*>(data),
@@ -301,6 +329,16 @@ class Weigher {
           own_sum -= float(pins > 0) * weight * edge.pooled;
         }
         weights[j] = weight, scaled[j] = edge.inverse_alpha * (pins - x);
+      }
+      for (Offset a = 0; rows && a < width_; a += kLanes) {
+        Lanes even = load(row + a), odd = {};
+        Offset j = 0;
+        for (; j + 1 < rows; j += 2) {
+          even += dense[j].weight * load(dense[j].terms + a);
+          odd += dense[j + 1].weight * load(dense[j + 1].terms + a);
+        }
+        if (j < rows) even += dense[j].weight * load(dense[j].terms + a);
+        store(row + a, even + odd);
       }
       store(weights + batch, Lanes{}), store(scaled + batch, Lanes{});
       Lanes sums = {};
@@ -350,17 +388,17 @@ class Weigher {
 
 Refined refine(const Context& context, const Urn& urn, const Affinity<float>& links, double worth,
                std::span<const Index> given, Index k, int sweeps, std::uint64_t seed,
-               std::span<const bool> held) {
+               std::span<const bool> held, bool with_confidence) {
   expect(held.empty() || held.size() == given.size(), "each node is held or not");
   Weigher weigher(context, urn, links, worth, given, k);
   UrnFit& fit = weigher.fit;
   const Offset n = fit.labels.size();
-  const auto confidence = Buffer<double>::filled(context, n, 0);
+  const auto confidence = Buffer<double>::filled(context, with_confidence ? n : 0, 0);
   std::vector<std::vector<std::pair<Index, Index>>> moves(chunk_count(n, weigher.grain()));
   const auto choose = [&](Chunk c, Index i, const Odds& odds) {
     const auto [place, bits] = odds.best();
     weigher.awake[i] = false;
-    confidence[i] = odds.probability(place, bits);
+    if (with_confidence) confidence[i] = odds.probability(place, bits);
     if (place != odds.own && (held.empty() || !held[i]))
       moves[c.index].emplace_back(i, odds.clusters[place]);
   };

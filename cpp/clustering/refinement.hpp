@@ -12,13 +12,13 @@ namespace hyperpart {
 
 struct Refined {
   Buffer<Index> labels;
-  Buffer<double> confidence;  // the probability of the label, when the node was last weighed
+  Buffer<double> confidence;  // if asked for: the label's probability, when it was last chosen
 };
 // Moves nodes to their likeliest cluster, a random half of them at a time. Clusters that empty
 // are dropped. Nodes that are `held`, which may be empty, stay.
 Refined refine(const Context& context, const Urn& urn, const Affinity<float>& links, double worth,
                std::span<const Index> labels, Index k, int sweeps, std::uint64_t seed,
-               std::span<const bool> held);
+               std::span<const bool> held, bool with_confidence);
 
 struct Conditionals {
   Buffer<Index> likeliest;  // nodes × kLanes, the best first and k for none; only with `list`

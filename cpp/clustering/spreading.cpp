@@ -21,18 +21,24 @@ Buffer<Index> spread_labels(const Context& context, const Walk& walk, std::span<
   const auto best = Buffer<float>::filled(context, n, 0);
   const Buffer<Lanes> sums(context, walk.links.large.count);
   for (Index first = 0; first < k; first += kLanes) {
-    Buffer<Lanes> x = Buffer<Lanes>::filled(context, n, Lanes{}), next(context, n);
-    for (int step = 0; step <= steps; ++step, std::swap(x, next)) {
+    Buffer<Lanes> x(context, n), next(context, n);
+    const auto source = [&](Offset i) {
+      if (known[i] < 0) return Lanes{};
+      const Lanes own = where(kLaneNumbers + first == known[i], 1);
+      return (own - load(&shares[first]) / mass) / std::sqrt(walk.degrees[i]);
+    };
+    vector_for(context, n, kGrain, [&](Chunk c) {
+      for (Offset i = c.begin; i < c.end; ++i) x[i] = source(i);
+    });
+    for (int step = 1; step <= steps; ++step, std::swap(x, next)) {
       walk.links.multiply<Lanes>(context, x.data(), sums.data(), [&](Chunk, Offset i, Lanes row) {
-        row *= damping / walk.degrees[i];
-        if (known[i] >= 0) {
-          const IntLanes is_own = IntLanes{0, 1, 2, 3, 4, 5, 6, 7} + first == known[i];
-          row += ((is_own ? Lanes{} + 1 : Lanes{}) - load(&shares[first]) / mass) /
-                 std::sqrt(walk.degrees[i]);
-        }
-        next[i] = row;
-        for (int lane = 0; step == steps && lane < kLanes; ++lane) {
-          if (row[lane] > best[i]) best[i] = row[lane], labels[i] = first + lane;
+        row = row * (damping / walk.degrees[i]) + source(i);
+        if (step < steps) {
+          next[i] = row;
+        } else if (const float top = largest(row); top > best[i]) {
+          const Lanes lane =
+              row == top ? __builtin_convertvector(-kLaneNumbers, Lanes) : Lanes{} - kLanes;
+          best[i] = top, labels[i] = first - Index(largest(lane));
         }
       });
     }

@@ -44,6 +44,7 @@ class UrnFit {
   // One edge's sums by cluster: of its pins, or of their values and those squared.
   struct Counts {
     explicit Counts(Offset k) : pins(k), values(k) {}
+    std::vector<Index> table;
     Tally<Index> pins;
     Tally<std::pair<float, float>> values;
   };
@@ -74,7 +75,14 @@ class UrnFit {
         sum += unit * rise(r / unit, unit * cluster.inverse_share, cluster.inverse_size);
       take(a, r);
     };
-    if (edges.values.empty()) {
+    if (const Index k = Index(clusters.size()); edges.values.empty() && k <= 2 * size) {
+      // A plain table counts three times as fast as a tally, but has to be read whole.
+      counts.table.resize(k);
+      for (Index i : edges[e]) ++counts.table[labels[i]];
+      for (Index a = 0; a < k; ++a) {
+        if (const Index r = std::exchange(counts.table[a], 0)) add(a, float(r), float(r));
+      }
+    } else if (edges.values.empty()) {
       counts.pins.reserve(size);
       for (Index i : edges[e]) ++counts.pins[labels[i]];
       counts.pins.drain([&](Index a, Index r) { add(a, float(r), float(r)); });

@@ -8,8 +8,6 @@
 namespace hyperpart {
 namespace {
 
-bool links(const Edges& edges, Offset e) { return edges.size(e) > 1 && edges.weight(e) > 0; }
-
 // Union-find that threads share. A root is always its set's lowest node, so any order of unions
 // ends in the same state.
 class DisjointSets {
@@ -52,15 +50,19 @@ Edges select_edges(const Context& context, const Edges& edges, std::span<const I
   return assemble_edges(
       context, nodes, chunk_count(edges.count, grain),
       [&](Offset part, auto add) {
-        for (Offset e = grain.begin(part, edges.count), end = grain.begin(part + 1, edges.count);
-             e < end; ++e) {
-          if (!links(edges, e) || place[edges[e][0]] < 0) continue;
-          const Slot slot = add(edges.size(e), edges.weight(e));
-          if (Index* out = slot.pins) {
-            for (Index node : edges[e]) expect((*out++ = place[node]) >= 0, "an edge would be cut");
+        const Offset begin = grain.begin(part, edges.count),
+                     end = grain.begin(part + 1, edges.count);
+        for_edges(edges, begin, end, [&](Offset e, Offset first, auto size) {
+          Offset kept = 0;
+          for (Offset j = 0; j < size; ++j) kept += place[edges.pins[first + j]] >= 0;
+          if (kept < 2 || edges.weight(e) == 0) return;
+          auto [pins, values] = add(kept, edges.weight(e));
+          for (Offset p = first; pins && p < first + size; ++p) {
+            if (place[edges.pins[p]] < 0) continue;
+            *pins++ = place[edges.pins[p]];
+            if (values) *values++ = edges.values[p];
           }
-          if (slot.values) std::copy_n(&edges.values[edges.start(e)], edges.size(e), slot.values);
-        }
+        });
       },
       !edges.values.empty());
 }

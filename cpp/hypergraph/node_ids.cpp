@@ -1,6 +1,6 @@
 // Integer ids to positions: through a table where their range is compact, else a hash set.
 #include "hypergraph/edges.hpp"
-#include "runtime/flags.hpp"
+#include "runtime/counters.hpp"
 #include "runtime/random.hpp"
 #include "runtime/sort.hpp"
 
@@ -21,25 +21,31 @@ Buffer<Index> look_up(const Context& context, std::span<const Id> ids, const Pla
 
 template <class Id>
 IndexedNodes index_compact(const Context& context, std::span<const Id> ids, Id low, Offset range) {
-  const Flags seen(context, range, ids.size());
+  const Counters<char8_t> marks(context, range, 2 * ids.size());  // a char would alias the ids
+  const Buffer<char8_t>& seen = marks.copies[0];
   Offset found = 0;
   // Usually every id turns up early, and the rest need no look.
   for (Offset done = 0; done < std::ssize(ids) && found < range;) {
     const auto batch = ids.subspan(done, std::min(std::ssize(ids) - done, done + 4 * range));
     parallel_for(context, batch.size(), kScan, [&](Chunk c) {
-      for (Offset i = c.begin; i < c.end; ++i) {
-        if (!seen.has(c, Offset(batch[i]) - low)) seen.set(c, Offset(batch[i]) - low);
-      }
+      char8_t* own = marks.of(c);
+      for (const Offset first = low; Offset id : batch.subspan(c.begin, c.end - c.begin))
+        __atomic_store_n(own + (id - first), 1, __ATOMIC_RELAXED);
     });
     done += batch.size();
-    found = seen.pool();
+    found = chunk_starts(context, range, kScan, [&](Chunk c) {
+              const std::span all(&seen[c.begin], c.end - c.begin);
+              for (const auto& copy : std::span(marks.copies).subspan(1))
+                std::transform(all.begin(), all.end(), &copy[c.begin], all.begin(), std::bit_or{});
+              return std::ranges::count(all, 1);
+            }).back();
   }
   expect(found <= kMaxNodes, kTooMany);
   IndexedNodes result{Buffer<std::int64_t>(context, found), {}};
   Buffer<Index> place(context, range);
   for (Offset id = 0, next = 0; id < range; ++id) {
     place[id] = Index(next);
-    if (seen.has({}, id)) result.nodes[next++] = low + id;
+    if (seen[id]) result.nodes[next++] = low + id;
   }
   if (found < range) {
     result.pins = look_up(context, ids, [&, low](Offset i) { return place[Offset(ids[i]) - low]; });

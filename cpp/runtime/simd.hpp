@@ -9,7 +9,10 @@ constexpr int kLanes = 8;
 constexpr float kLog2E = 1.44269504f;
 using Lanes [[gnu::vector_size(4 * kLanes)]] = float;
 using IntLanes [[gnu::vector_size(4 * kLanes)]] = std::int32_t;
+using ShortLanes [[gnu::vector_size(2 * kLanes)]] = std::int16_t;
 using BitLanes [[gnu::vector_size(4 * kLanes)]] = std::uint32_t;
+
+constexpr IntLanes kLaneNumbers = {0, 1, 2, 3, 4, 5, 6, 7};
 
 inline Offset whole_lanes(Offset count) { return chunk_count(count, kLanes) * kLanes; }
 
@@ -20,6 +23,7 @@ inline Lanes load(const float* from) {
 }
 inline void store(float* to, Lanes lanes) { std::memcpy(to, &lanes, sizeof lanes); }
 
+inline Lanes where(IntLanes mask, float x) { return Lanes(mask & IntLanes(x - Lanes{})); }
 inline Lanes larger(Lanes a, Lanes b) { return a > b ? a : b; }
 inline Lanes at_least(Lanes a, float floor) { return larger(a, Lanes{} + floor); }
 

@@ -28,9 +28,13 @@ struct alignas(sizeof(Row) / 2) Rounded {
 
   Rounded() = default;
   explicit Rounded(const Row& row) {
-    std::uint32_t bits[kCount];
-    std::memcpy(bits, &row, sizeof row);
-    for (int i = 0; i < kCount; ++i) halves[i] = std::uint16_t((bits[i] + 0x8000) >> 16);
+    if constexpr (kCount == 16) {
+      narrow(row.low, halves), narrow(row.high, halves + kLanes);
+    } else if constexpr (kCount == 4) {
+      narrow(__builtin_shufflevector(row, row, 0, 1, 2, 3, 0, 1, 2, 3), halves, 4);
+    } else {
+      narrow(row, halves);
+    }
   }
   explicit operator Row() const {
     if constexpr (kCount == 4) {
@@ -40,6 +44,10 @@ struct alignas(sizeof(Row) / 2) Rounded {
     } else {
       return {widened<Lanes>(halves), widened<Lanes>(halves + kLanes)};
     }
+  }
+  static void narrow(Lanes floats, std::uint16_t* to, int count = kLanes) {
+    const auto upper = __builtin_convertvector((BitLanes(floats) + 0x8000) >> 16, ShortLanes);
+    std::memcpy(to, &upper, count * sizeof *to);
   }
   template <class Floats>
   static Floats widened(const std::uint16_t* from) {
@@ -197,16 +205,20 @@ void rotate_rows(const Context& context, const Buffer<float>& rows, Offset width
   const Offset n = rows.size() / width;
   const auto turn = Buffer<float>::copy_of(context, rotation);  // aligned for a Row
   vector_for(context, n, grain_for(n, double(rows.size()) * width / 16), [&](Chunk c) {
-    std::vector<float> old(width);
-    const Offset stride = width * sizeof(float) / sizeof(Row);
+    constexpr Offset kCount = sizeof(Row) / sizeof(float);
+    const Offset stride = width / kCount;
+    const Row* turns = reinterpret_cast<const Row*>(turn.data());
+    const Buffer<Row> turned(context, stride);
     for (Offset i = c.begin; i < c.end; ++i) {
-      std::copy_n(&rows[i * width], width, old.begin());
       for (Offset part = 0; part < stride; ++part) {
         Row sum = {};
-        for (Offset j = 0; j < width; ++j)
-          sum += reinterpret_cast<Row*>(turn.data())[j * stride + part] * old[j];
-        std::memcpy(reinterpret_cast<Row*>(&rows[i * width]) + part, &sum, sizeof sum);
+        for (Offset first = 0; first < width; first += kCount) {
+          for (Offset j = first; j < first + kCount; ++j)
+            sum += turns[j * stride + part] * rows[i * width + j];
+        }
+        (stride == 1 ? reinterpret_cast<Row*>(rows.data())[i] : turned[part]) = sum;
       }
+      if (stride > 1) std::memcpy(&rows[i * width], turned.data(), width * sizeof(float));
     }
   });
 }
@@ -260,6 +272,24 @@ RitzPairs Block::filter(const Context& context, float low, float high, int steps
   if (width == 4) return run(std::type_identity<HalfLanes>{});
   if (width == 8) return run(std::type_identity<Lanes>{});
   return run(std::type_identity<TwoLanes>{});
+}
+
+Buffer<float> embedding(const Context& context, std::span<const float> vectors, Offset width,
+                        Offset k, float constant, bool unit) {
+  expect(k >= 1 && k <= width + 1 && width >= 1 && constant > 0, "the block has too few vectors");
+  const Offset n = vectors.size() / width;
+  const Buffer<float> rows(context, n * k, "the embedding");
+  vector_for(context, n, grain_for(n, double(n) * k), [&](Chunk c) {
+    for (Offset i = c.begin; i < c.end; ++i) {
+      const float* from = &vectors[i * width];
+      float square = constant * constant;
+      for (Offset j = 0; j + 1 < k; ++j) square += from[j] * from[j];
+      const float scale = unit ? 1 / std::sqrt(square) : 1;
+      rows[i * k] = constant * scale;
+      for (Offset j = 0; j + 1 < k; ++j) rows[i * k + j + 1] = from[j] * scale;
+    }
+  });
+  return rows;
 }
 
 }  // namespace hyperpart

@@ -31,4 +31,8 @@ struct Block {
   Buffer<float> vectors, image;  // X, and after any filter PX: nodes × width
 };
 
+// Rows of `constant` and then the first k − 1 of a block's vectors, scaled to length 1 if `unit`.
+Buffer<float> embedding(const Context& context, std::span<const float> vectors, Offset width,
+                        Offset k, float constant, bool unit);
+
 }  // namespace hyperpart

@@ -105,7 +105,7 @@ def test_conditionals_and_moves_follow_their_equation(kind, k, instruction_set):
     np.testing.assert_allclose(own, q[nodes, labels], atol=5e-3)
     if labels.max() >= 8:  # a cluster that no neighbour is in is never listed
         assert np.mean(q[nodes, likeliest[:, 0]] > q.max(axis=1) - 5e-3) > 0.98
-    refined = urn.refine(problem, labels, 30)[0]
+    refined = urn.refine(problem, labels, 30)
     assert urn.score(problem, refined).evidence > urn.score(problem, labels).evidence
     assert np.mean(conditionals(problem, refined).argmax(axis=1) == refined) > 0.95
 
@@ -149,7 +149,7 @@ def test_more_clusters_than_a_row_holds_follow_the_same_equation(instruction_set
 def test_an_edge_with_more_clusters_than_it_lists_changes_no_label():
     edges, truth = blocks(400, 8, degree=15, within=1)
     problem = problem_of(hp.Hypergraph([*edges.tolist(), range(3200)]))
-    np.testing.assert_array_equal(urn.refine(problem, truth.astype(np.int32))[0], truth)
+    np.testing.assert_array_equal(urn.refine(problem, truth.astype(np.int32)), truth)
 
 
 def test_the_tables_gain_is_that_of_the_combinations():

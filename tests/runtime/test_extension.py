@@ -95,7 +95,7 @@ def test_kernels_survive_any_arguments(rows, data):
             context, draw(floats), draw(floats), min(k, 9), 1
         ),
         lambda: (urn().prior(context, labels, k), urn().scores(context, labels, k)),
-        lambda: urn().refine(context, walk, number, labels, k, 3, 0, vector > 0),
+        lambda: urn().refine(context, walk, number, labels, k, 3, 0, vector > 0, True),
         lambda: urn().conditionals(context, walk, number, labels, k, True),
         lambda: graph().move_nodes(context, labels, number, draw(floats), count, 3, 0),
         lambda: (
@@ -103,11 +103,12 @@ def test_kernels_survive_any_arguments(rows, data):
             .contract(context, labels, k)
             .merge_order(context, "evidence", number, 1, count, 1)
         ),
-        lambda: _core.has_neighbour_in_cluster(context, edges, labels),
+        lambda: _core.without_neighbour_in_cluster(context, edges, labels, vector > 0),
         lambda: _core.spread_labels(context, walk, labels, k, number, 2),
         lambda: _core.links_inside(context, edges, labels),
         lambda: _core.commonest_labels(context, labels, np.array([0, count, len(labels)]), labels),
         lambda: _core.count_combinations(context, edges, labels, k, count),
+        lambda: _core.embedding(context, points, k, number, True),
         lambda: _core.kmeans(context, points, points[:5], k, count, 2, 0),
         sweeps,
     ]

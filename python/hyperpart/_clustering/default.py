@@ -8,6 +8,7 @@ import numpy as np
 
 from hyperpart import _core
 from hyperpart._clustering import search
+from hyperpart._clustering.confidence import SURE
 from hyperpart._clustering.solution import Clusters, Solution
 from hyperpart._clustering.starts import Starts
 from hyperpart._hypergraph.edges import edge_sizes, linking_edges, rescaled
@@ -30,17 +31,19 @@ def solve_default(
     """Cluster the linked nodes: those whose component is not −1."""
     linked = components >= 0
     components = components[linked]
-    sizes = np.bincount(components)
+    sizes = np.bincount(components) if components.any() else np.array([len(components)])
     if len(sizes) > 1:  # number the components from the largest
         order = np.argsort(-sizes, kind="stable")
         components, sizes = np.argsort(order).astype(np.int32)[components], sizes[order]
 
     def starts(edges: _core.Edges, components: Array) -> Starts:
-        return Starts(Problem(edges, without_gaps(components), seed, context))
+        return Starts(Problem(edges, components, seed, context))
 
     if k is None:
         parts = _apart(edges, spread(components, linked, -1), context)
-        best = _joined([(at, search.without_k(starts(x, components[at]))) for at, x in parts])
+        best = _joined(
+            [(at, search.without_k(starts(x, without_gaps(components[at])))) for at, x in parts]
+        )
     else:
         totals = np.cumsum(sizes)
         main = int(np.count_nonzero((sizes >= _STRAY * totals / k) | (totals - sizes < k)))
@@ -54,10 +57,12 @@ def solve_default(
         best = _with_strays(found, components, inside, k) if found else _dealt(components, sizes, k)
 
     confidence = best.confidence
-    if best.alike:
+    # Nothing but its size speaks for a cluster that holds none of a node's neighbours.
+    if best.alike and (doubtful := confidence < SURE).any():
         labels = spread(best.labels.astype(np.int32, copy=False), linked, 0)
-        tied = _core.has_neighbour_in_cluster(context, edges, labels)[linked]
-        confidence = np.where(tied, confidence, np.minimum(confidence, 1 / count(best.labels)))
+        asked = spread(doubtful, linked, False)
+        alone = _core.without_neighbour_in_cluster(context, edges, labels, asked)[linked]
+        confidence = np.minimum(confidence, np.where(alone, 1 / count(best.labels), 1))
     strength = best.score.strength if best.score and best.score.cost.any() else None
     spectrum = best.spectrum if len(sizes) == 1 else None
     return Solution(

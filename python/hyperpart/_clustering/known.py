@@ -117,7 +117,7 @@ def _matched(found: Array, given: Array, named: int) -> Array:
 
 def _refined(problem: Problem, labels: Array, held: Array) -> tuple[Array, Array]:
     """Return labels and confidence: by belief propagation, if no one labelling has evidence."""
-    moved = urn.refine(problem, labels, SWEEPS, held=held)[0]
+    moved = urn.refine(problem, labels, SWEEPS, held=held)
     score = urn.score(problem, moved)
     if score.evidence < 0:
         found = beliefs.propagate_homes(problem, problem.unbiased, moved, held=held)

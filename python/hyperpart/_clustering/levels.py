@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hyperpart._clustering.multilevel import after_merges, merge_order, singletons
+from hyperpart._clustering.multilevel import after_merges, singletons
 from hyperpart._clustering.starts import Starts
 from hyperpart._hypergraph.labels import count, without_gaps
 from hyperpart._model import urn
@@ -51,7 +51,7 @@ def scored(problem: Problem, labels: Array) -> Level:
 
 def refined(problem: Problem, labels: Array, sweeps: int = 2) -> Level:
     """Return their level after refinement."""
-    return scored(problem, urn.refine(problem, labels, sweeps)[0])
+    return scored(problem, urn.refine(problem, labels, sweeps))
 
 
 def whole(problem: Problem) -> Level:
@@ -85,9 +85,8 @@ def best_of(problem: Problem, levels: list[Level], merit: Merit) -> Level:
 def merge_tree(starts: Starts, labels: Array, fewest: Array) -> Callable[[Array], Array]:
     """Return a function that merges the clusters until component c has k[c] ≥ fewest[c]."""
     problem = starts.problem
-    merges = merge_order(
-        problem, starts.graph, labels, "balanced", int(fewest[0]) if len(fewest) == 1 else 1
-    )[0]
+    least = int(fewest[0]) if len(fewest) == 1 else 1
+    merges = starts.cliques.contraction(labels).merge_order("balanced", least)[0]
     component = problem.component_of(labels)[merges[:, 0]]
     order = np.argsort(component, kind="stable")
     earlier = np.arange(len(order)) - np.searchsorted(component[order], component[order])
@@ -97,10 +96,10 @@ def merge_tree(starts: Starts, labels: Array, fewest: Array) -> Callable[[Array]
 
 def agglomerate(starts: Starts) -> list[Level]:
     """Return ever coarser levels, until each component's is less prominent than an earlier one."""
-    problem, graph = starts.problem, starts.graph
+    problem, graph = starts.problem, starts.cliques.graph
     labels = graph.move_nodes(problem.context, singletons(graph.size), 1, 1, 1, 4, problem.seed)
     if count(labels) < (finest := min(_FINEST, graph.size // 3)):
-        labels = starts.contracted(finest)
+        labels = starts.cliques.multilevel(finest)
     hierarchy: list[Level] = []
     while True:
         hierarchy.append(refined(problem, labels, 2 if hierarchy else 1))
@@ -147,7 +146,7 @@ def last_level(starts: Starts, hierarchy: list[Level], k: int) -> Array:
     One α cannot describe two levels at once, so here each split is judged within its parent.
     """
     labels = next((x for x in hierarchy[::-1] if count(x.labels) > 8 * k), hierarchy[0]).labels
-    merges, strengths = merge_order(starts.problem, starts.graph, labels, "average")
+    merges, strengths = starts.cliques.contraction(labels).merge_order("average")
     weak = int(np.argmax(np.r_[strengths, np.inf] > 1))
     # Refinement may itself have undone every split that was chance.
     is_last = weak or 2 * count(hierarchy[0].labels) <= min(_FINEST, len(labels) // 3)

@@ -1,5 +1,6 @@
 """Clustering a graph by contraction, and merging and splitting the clusters of a labelling."""
 
+import functools
 import math
 
 import numpy as np
@@ -13,16 +14,6 @@ _ROUNDS_DOWN, _ROUNDS_UP = 2, 4  # of moves on each level; 8 of each were no mor
 _LINKS = 32  # for the average node; with that many, a pin needs only two of its neighbours
 _MANY_PINS = 2e6  # beyond which two neighbours must do as well, to save memory
 _LARGER_HALF = 0.8  # the most of a cluster's volume that one part of a split may take
-
-
-def clique_graph(problem: Problem, groups: Array | None = None) -> _core.Graph:
-    """Return a sample of the clique expansion, within `groups` or else the components."""
-    problem.context.stage("contracting")
-    edges = problem.edges
-    reach = 1 if edges.pins.size > min(_LINKS * edges.nodes / 2, _MANY_PINS) else 2
-    reach = reach if groups is None else 1
-    groups = problem.components if groups is None else groups
-    return _core.Graph(problem.context, edges, groups, reach, problem.seed)
 
 
 def singletons(n: int) -> Array:
@@ -39,73 +30,106 @@ def after_merges(merges: Array, k: int) -> Array:
     return without_gaps(parent)
 
 
-def multilevel(
-    problem: Problem, graph: _core.Graph, k: int, run: int = 0, *, halves: bool = False
-) -> Array:
-    """Return k clusters, or with `halves` two of like volume in each of the graph's groups.
+class Contraction:
+    """The graph of a labelling's clusters, in which they are merged."""
 
-    Contract by modularity, merge the smallest cluster into its densest neighbour until few enough
-    remain, then undo the contractions, moving nodes on each level. The finest needs few rounds.
-    """
-    context, seed, resolution = problem.context, (problem.seed + run) % 2**64, 1.0
-    cap = _LARGER_HALF if halves else 1
-    levels: list[tuple[_core.Graph, Array]] = []
-    while True:
-        each = singletons(graph.size)
-        labels = graph.move_nodes(
-            context, each, resolution, cap / (1 + halves), 1, _ROUNDS_DOWN, seed
+    def __init__(self, problem: Problem, nodes: _core.Graph, labels: Array) -> None:
+        self._problem, self._nodes, self.labels = problem, nodes, labels
+
+    @functools.cached_property
+    def graph(self) -> _core.Graph:
+        """It has a node for each cluster."""
+        return self._nodes.contract(self._problem.context, self.labels, count(self.labels))
+
+    def merge_order(self, linkage: str, fewest: int = 1) -> tuple[Array, Array]:
+        """Return rows of (cluster, the cluster that it joins) until `fewest` remain, and strengths.
+
+        "average" and "smallest" look at the links alone. "evidence" merges the pair that loses
+        least gain less cost, as far as pairs of pins show it. The noisier the edges, the less of
+        the gain they show, so "balanced" counts the cost only by the share of links in clusters.
+        """
+        problem = self._problem
+        edges, worth = problem.edges, problem.observed.main_worth
+        # An edge's first pin gains nothing, so a unit of volume is less than one observation.
+        cost = 1 / (1 - edges.count / edges.pins.size) / worth
+        if linkage == "balanced":
+            inside, volume = self.graph.inside_and_volumes().sum(axis=1)
+            linkage, cost = "evidence", cost * inside / volume
+        merges, strengths = self.graph.merge_order(problem.context, linkage, cost, 1, 1, fewest)
+        return merges, strengths * worth
+
+    def merged(self, k: int, linkage: str) -> Array:
+        """Return the labels, merged until no more than k clusters remain."""
+        if (now := count(self.labels)) <= k:
+            return self.labels
+        return after_merges(self.merge_order(linkage, k)[0], now)[self.labels]
+
+
+class Cliques:
+    """A sample of the clique expansion, within the components or else within `groups` to halve."""
+
+    def __init__(self, problem: Problem, groups: Array | None = None) -> None:
+        problem.context.stage("contracting")
+        edges, self._problem = problem.edges, problem
+        reach = 1 if edges.pins.size > min(_LINKS * edges.nodes / 2, _MANY_PINS) else 2
+        if groups is None:
+            groups, self._parts, self._cap = problem.components, 1, 1.0
+        else:
+            reach, self._parts, self._cap = 1, 2, _LARGER_HALF
+        self.graph = _core.Graph(problem.context, edges, groups, reach, problem.seed)
+
+    def contraction(self, labels: Array) -> Contraction:
+        """Return the graph of these clusters."""
+        return Contraction(self._problem, self.graph, labels)
+
+    def _coarsened(self, graph: _core.Graph, resolution: float, seed: int) -> Array:
+        context, cap = self._problem.context, self._cap / self._parts
+        return graph.move_nodes(
+            context, singletons(graph.size), resolution, cap, 1, _ROUNDS_DOWN, seed
         )
-        if count(labels) < k:  # modularity prefers fewer clusters than were asked for
-            resolution *= max(1.5, math.sqrt(k / count(labels)))
-            if graph.size > 4 * k and resolution < 1e9:
-                continue
-        if not k <= count(labels) < graph.size:
-            break
-        levels.append((graph, labels))
-        graph = graph.contract(context, labels, count(labels))
-    labels = after_merges(
-        graph.merge_order(context, "smallest", 0, cap, 1 + halves, k)[0], graph.size
-    )
-    for finer, parent in [(graph, each), *reversed(levels)]:
-        rounds = 1 + halves if levels and finer is levels[0][0] else _ROUNDS_UP
-        labels = finer.move_nodes(context, labels[parent], resolution, cap, k, rounds, seed)
-    return labels
 
+    @functools.cached_property
+    def _first_level(self) -> Array:
+        """Runs share it: it costs as much as all the others, and settles only the nearest nodes."""
+        return self._coarsened(self.graph, 1, self._problem.seed)
 
-def merge_order(
-    problem: Problem, graph: _core.Graph, labels: Array, linkage: str, fewest: int = 1
-) -> tuple[Array, Array]:
-    """Return rows of (cluster, the cluster that it joins) until `fewest` remain, and strengths.
+    def multilevel(self, k: int, run: int = 0) -> Array:
+        """Return k clusters, or two of like volume in each group.
 
-    "average" and "smallest" look at the links alone. "evidence" merges the pair that loses least
-    gain less cost, as far as pairs of pins show it. The noisier the edges, the less of the gain
-    they show, so "balanced" counts the cost only by the share of the links that lie in clusters.
-    """
-    edges, clusters = problem.edges, graph.contract(problem.context, labels, count(labels))
-    # An edge's first pin gains nothing, so a unit of volume is less than one observation.
-    cost = 1 / (1 - edges.count / edges.pins.size) / problem.observed.main_worth
-    if linkage == "balanced":
-        inside, volume = clusters.inside_and_volumes().sum(axis=1)
-        linkage, cost = "evidence", cost * inside / volume
-    merges, strengths = clusters.merge_order(problem.context, linkage, cost, 1, 1, fewest)
-    return merges, strengths * problem.observed.main_worth
-
-
-def merged(problem: Problem, graph: _core.Graph, labels: Array, k: int, linkage: str) -> Array:
-    """Merge clusters until no more than k remain."""
-    if count(labels) <= k:
+        Contract by modularity, merge the smallest cluster into its densest neighbour until few
+        enough remain, then undo the contractions, moving nodes on each level.
+        """
+        context, seed = self._problem.context, (self._problem.seed + run) % 2**64
+        graph, labels, resolution = self.graph, self._first_level, 1.0
+        levels: list[tuple[_core.Graph, Array]] = []
+        while count(labels) < graph.size:
+            if count(labels) >= k:
+                levels.append((graph, labels))
+                graph = graph.contract(context, labels, count(labels))
+            else:  # modularity prefers fewer clusters than were asked for
+                resolution *= max(1.5, math.sqrt(k / count(labels)))
+                if graph.size <= 4 * k or resolution >= 1e9:
+                    break
+            labels = self._coarsened(graph, resolution, seed)
+        merges = graph.merge_order(context, "smallest", 0, self._cap, self._parts, k)[0]
+        labels = after_merges(merges, graph.size)
+        for finer, parent in [(graph, singletons(graph.size)), *reversed(levels)]:
+            # The finest level needs few rounds, unless no refinement follows, as for halves.
+            rounds = self._parts if levels and finer is self.graph else _ROUNDS_UP
+            labels = finer.move_nodes(
+                context, labels[parent], resolution, self._cap, k, rounds, seed
+            )
         return labels
-    return after_merges(merge_order(problem, graph, labels, linkage, k)[0], count(labels))[labels]
 
 
 def split(problem: Problem, labels: Array, k: int) -> Array:
     """Halve the least cohesive clusters until there are k: those with the lightest relative cut."""
     while (now := count(labels)) < k:
-        graph = clique_graph(problem, labels)
-        halves = multilevel(problem, graph, 1, halves=True)
+        cliques = Cliques(problem, labels)
+        halves = cliques.multilevel(1)
         parent = np.zeros(count(halves), np.intp)
         parent[halves] = labels
-        inside, volumes = graph.contract(problem.context, halves, len(parent)).inside_and_volumes()
+        inside, volumes = cliques.contraction(halves).graph.inside_and_volumes()
         by_chance = np.bincount(
             parent, volumes * (1 - volumes / np.bincount(parent, volumes)[parent])
         )

@@ -11,7 +11,7 @@ import numpy as np
 from hyperpart._clustering import confidence, faint, levels
 from hyperpart._clustering.confidence import polished, worth_propagating
 from hyperpart._clustering.levels import SWEEPS, Level, prominence, refined
-from hyperpart._clustering.multilevel import merge_order, merged, split
+from hyperpart._clustering.multilevel import split
 from hyperpart._clustering.solution import Candidates, Clusters
 from hyperpart._clustering.starts import CLIQUE, VECTORS, Starts
 from hyperpart._hypergraph.labels import by_first_appearance, count
@@ -29,7 +29,7 @@ def with_k(starts: Starts, k: int, earlier: Candidates | None = None) -> Cluster
     The candidates of an `earlier` search, for a few more clusters, need only be merged.
     """
     problem = starts.problem
-    if k <= VECTORS and (sure := _if_sure(starts, k)):
+    if k <= VECTORS and (sure := _if_sure(starts, k, starts.sampled(k)) or _if_clear(starts, k)):
         return sure
     if (
         k > VECTORS
@@ -54,10 +54,10 @@ def _marked(starts: Starts, k: int) -> Clusters:
 def _best_of(starts: Starts, k: int, candidates: Candidates) -> Clusters:
     problem = starts.problem
     found = {
-        x: merged(problem, starts.graph, y, k, "balanced") for x, y in candidates.labels.items()
+        x: starts.cliques.contraction(y).merged(k, "balanced") for x, y in candidates.labels.items()
     }
     origin, *others = sorted(found, key=lambda name: -_merit(starts, found[name]))
-    labels = split(problem, urn.refine(problem, found[origin], SWEEPS)[0], k)
+    labels = split(problem, urn.refine(problem, found[origin], SWEEPS), k)
     level = levels.scored(problem, labels)
     if (supported := levels.supported(starts, level)) == len(problem.sizes):
         return faint.best_guess(starts, k) or confidence.unsupported(problem, level, origin)
@@ -71,22 +71,23 @@ def _best_of(starts: Starts, k: int, candidates: Candidates) -> Clusters:
 def _like_starts(starts: Starts, k: int) -> Candidates:
     """Most merge down from more clusters, which finds those of unequal size."""
     problem, more = starts.problem, max(k, min(2 * k + 4, starts.problem.edges.nodes // 2))
-    fine, finer = refined(problem, starts.contracted(more))
+    fine, finer = refined(problem, starts.cliques.multilevel(more))
+    contraction = starts.cliques.contraction(fine)
     found = {
-        f"multilevel, merged by {x}": merged(problem, starts.graph, fine, k, x)
+        f"multilevel, merged by {x}": contraction.merged(k, x)
         for x in ("average", "evidence", "smallest")
     }
     if k > VECTORS:
-        found["multilevel"] = starts.contracted(k, run=1)
+        found["multilevel"] = starts.cliques.multilevel(k, run=1)
     else:
         more = max(k, min(more, 2 * k, len(starts.spectrum(k).values)))
-        fine = urn.refine(problem, starts.spectral(more))[0]
-        found[f"{CLIQUE}, merged"] = merged(problem, starts.graph, fine, k, "average")
+        fine = urn.refine(problem, starts.spectral(more))
+        found[f"{CLIQUE}, merged"] = starts.cliques.contraction(fine).merged(k, "average")
         found[CLIQUE] = starts.spectral(k)
     distinct: dict[bytes, str] = {}
     for origin, labels in found.items():
         distinct.setdefault(by_first_appearance(labels).tobytes(), origin)
-    return Candidates({x: urn.refine(problem, found[x], 1)[0] for x in distinct.values()}, finer)
+    return Candidates({x: urn.refine(problem, found[x], 1) for x in distinct.values()}, finer)
 
 
 def _merit(starts: Starts, labels: Array) -> float:
@@ -107,7 +108,7 @@ def without_k(starts: Starts) -> Clusters:
     connected = len(problem.sizes) == 1
     if connected and starts.shows_all():
         outliers = starts.spectrum(VECTORS).outliers()
-        if outliers > 1 and (sure := _if_sure(starts, outliers)):
+        if outliers > 1 and (sure := _if_clear(starts, outliers)):
             return _or_finer(starts, sure)
     hierarchy = levels.agglomerate(starts)
     found = {"merging": levels.most_prominent(starts, hierarchy)}
@@ -167,7 +168,7 @@ def _or_finer(starts: Starts, found: Clusters) -> Clusters:
     finer = _marked(starts, marked)
     if count(finer.labels) <= k:
         return found
-    strengths = merge_order(starts.problem, starts.graph, finer.labels, "average")[1]
+    strengths = starts.cliques.contraction(finer.labels).merge_order("average")[1]
     return finer if finer.evidence > found.evidence or (strengths > 1).all() else found
 
 
@@ -175,7 +176,7 @@ def _other_levels(starts: Starts, k: int) -> dict[str, Level]:
     """Merging cannot undo a wrong merge, so these come to about k by another way."""
     problem = starts.problem
     if len(problem.sizes) > 1 or k > _MOST_SPECTRAL:
-        return {"multilevel": refined(problem, starts.contracted(k, run=1), 1)}
+        return {"multilevel": refined(problem, starts.cliques.multilevel(k, run=1), 1)}
     fine = refined(problem, starts.spectral(min(VECTORS, problem.edges.nodes // 2 + 1)), 1)
     found = {f"{CLIQUE}, merged": levels.best_cut(starts, fine, np.ones(1, int), prominence)}
     for gap in starts.spectra[CLIQUE].clear_gaps()[-1:]:
@@ -183,12 +184,17 @@ def _other_levels(starts: Starts, k: int) -> dict[str, Level]:
     return found
 
 
-def _if_sure(starts: Starts, k: int) -> Clusters | None:
-    """Accept the spectral start if k eigenvalues stand out and each cluster is sure."""
-    problem, spectrum = starts.problem, starts.spectrum(k)
-    if not spectrum.is_clear(k):
+def _if_clear(starts: Starts, k: int) -> Clusters | None:
+    """Try the spectral start, if k eigenvalues stand out."""
+    return _if_sure(starts, k, starts.spectral(k)) if starts.spectrum(k).is_clear(k) else None
+
+
+def _if_sure(starts: Starts, k: int, start: Array | None) -> Clusters | None:
+    """Accept a start that refines to k clusters, each of high mean confidence."""
+    if start is None:
         return None
-    labels, q = urn.refine(problem, starts.spectral(k), SWEEPS, problem.walk)
+    problem, spectrum = starts.problem, starts.spectra.get(CLIQUE)
+    labels, q = urn.refine_with_q(problem, start, SWEEPS)
     if count(labels) < k or (np.bincount(labels, q) / np.bincount(labels)).min() < confidence.SURE:
         return None
     score = urn.score(problem, labels)

@@ -5,8 +5,9 @@ import functools
 import numpy as np
 
 from hyperpart import _core
-from hyperpart._clustering.multilevel import clique_graph, merged, multilevel
-from hyperpart._hypergraph.labels import count, pieces
+from hyperpart._clustering.multilevel import Cliques
+from hyperpart._hypergraph.edges import linking_edges, shared_out
+from hyperpart._hypergraph.labels import count, pieces, spread, without_gaps
 from hyperpart._model import table
 from hyperpart._model.beliefs import LANES
 from hyperpart._model.problem import Problem
@@ -21,6 +22,8 @@ FACES = "eigenvectors of W"
 
 VECTORS = 16  # one pass over the links moves this many; more are found only if nothing else works
 _TAU = 0.5  # of the mean degree; enough that dangling trees do not lead the spectrum
+_SAMPLED_LINKS = 15  # that a node keeps; clusters that it is sure of with twice as many then show
+_WORTH_SAMPLING = 100_000  # nodes; on fewer, the products stay in the cache and cost little
 
 
 class Starts:
@@ -31,9 +34,9 @@ class Starts:
         self.spectra: dict[str, Spectrum] = {}
 
     @functools.cached_property
-    def graph(self) -> _core.Graph:
+    def cliques(self) -> Cliques:
         """The sampled clique expansion."""
-        return clique_graph(self.problem)
+        return Cliques(self.problem)
 
     @functools.cached_property
     def _face_walk(self) -> _core.Walk | None:
@@ -62,28 +65,51 @@ class Starts:
             assert walk is not None
             problem.context.stage("finding eigenvectors")
             smallest = 2 if kind == FACES or edges.values.size else edges.order or edges.offsets[1]
-            tau = _TAU * walk.degrees.mean(dtype=float)
-            known = self.spectra[kind] = find_spectrum(
-                walk, k, problem.context, problem.seed, -1 / (smallest - 1), tau, kind == LOWEST
-            )
+            known = self.spectra[kind] = self._find(walk, k, -1 / (smallest - 1), kind == LOWEST)
         return known
+
+    def _find(
+        self, walk: _core.Walk, k: int, floor: float = -1, lowest: bool = False, **budget: int
+    ) -> Spectrum:
+        context, tau = self.problem.context, _TAU * walk.degrees.mean(dtype=float)
+        return find_spectrum(walk, k, context, self.problem.seed, floor, tau, lowest, **budget)
 
     def shows_all(self) -> bool:
         """Whether any cluster would have an outlying eigenvalue. It takes one product."""
-        problem, walk = self.problem, self.problem.walk
-        tau = _TAU * walk.degrees.mean(dtype=float)
-        return find_spectrum(walk, 2, problem.context, problem.seed, -1, tau, False, 1).shows_all()
+        return self._find(self.problem.walk, 2, budget=1).shows_all()
 
-    def spectral(self, k: int, kind: str = CLIQUE, unit: bool = True) -> Array:
-        """Cluster the rows of an operator's eigenvectors into k, none across components."""
-        problem, spectrum = self.problem, self.spectrum(k, kind)
+    def _kmeans(self, spectrum: Spectrum, k: int, unit: bool = True) -> Array:
         # After a wide gap the pivoted start is right, and with many clusters random ones are not.
         tries = 1 if k >= VECTORS or spectrum.is_clear(k, gap=2) else 4
         rows = spectrum.embedding(k, unit)
-        labels = kmeans(rows, k, problem.context, problem.seed, quick_starts=tries)
+        return kmeans(rows, k, self.problem.context, self.problem.seed, quick_starts=tries)
+
+    def spectral(self, k: int, kind: str = CLIQUE, unit: bool = True) -> Array:
+        """Cluster the rows of an operator's eigenvectors into k, none across components."""
+        problem, labels = self.problem, self._kmeans(self.spectrum(k, kind), k, unit)
         if len(problem.sizes) == 1:
             return labels
-        return merged(problem, self.graph, pieces(labels, problem.components), k, "smallest")
+        return self.cliques.contraction(pieces(labels, problem.components)).merged(k, "smallest")
+
+    def sampled(self, k: int) -> Array | None:
+        """Return `spectral` for a sample of the nodes, spread to the others, if its gap is clear.
+
+        A share p of the nodes has p² of the links, so it pays where nodes have links to spare.
+        """
+        problem, edges, context = self.problem, self.problem.edges, self.problem.context
+        links = min(2 * edges.pins.size, 3 * (edges.pins.size - edges.count))
+        share = _SAMPLED_LINKS * edges.nodes / links
+        if share > 1 / 2 or edges.nodes < _WORTH_SAMPLING or len(problem.sizes) > 1:
+            return None
+        context.stage("finding eigenvectors")
+        keep = np.random.default_rng(problem.seed).random(edges.nodes, np.float32) < share
+        among = linking_edges(shared_out(edges, context, 1), context, keep)
+        if not (spectrum := self._find(_core.Walk(context, among, False), k)).is_clear(k):
+            return None
+        known = spread(self._kmeans(spectrum, k), keep, -1)
+        return without_gaps(
+            np.maximum(_core.spread_labels(context, problem.walk, known, k, 1, 1), 0)
+        )
 
     def nearest_clusters(self, labels: Array, kind: str) -> Array:
         """Return for each node the eight clusters whose centres lie nearest, the nearest first."""
@@ -92,10 +118,6 @@ class Starts:
         return np.argsort((centres**2).sum(axis=0) / 2 - np.einsum("ij,jk", rows, centres))[
             :, :LANES
         ].astype(np.int32)
-
-    def contracted(self, k: int, run: int = 0) -> Array:
-        """Contract the graph to k clusters. It holds where eigenvectors localise."""
-        return multilevel(self.problem, self.graph, k, run)
 
     def unlike_kinds(self, k: int) -> list[str]:
         """Name the spectra that may show edges joining unlike nodes."""

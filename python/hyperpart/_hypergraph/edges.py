@@ -18,7 +18,7 @@ def edge_sizes(edges: _core.Edges) -> Array:
 def linking_edges(
     edges: _core.Edges, context: _core.Context, keep: Array | None = None
 ) -> _core.Edges:
-    """Drop the edges that link nothing, and the components outside the node mask `keep`."""
+    """Drop the nodes outside the mask `keep`, and the edges that then link nothing."""
     if keep is not None and not keep.all():
         return edges.select(context, np.where(keep, np.cumsum(keep) - 1, -1).astype(np.int32))
     # The smallest edge comes first.

@@ -32,13 +32,13 @@ class Observations:
         self.edges = edges
         self.urn = _core.Urn(context, edges, components)
         self.degrees = self.urn.degrees
-        self.volumes = np.bincount(components, self.degrees)
+        self.sizes, self.volumes = self.urn.component_sizes, self.urn.component_volumes
         self.worth = np.ones(len(self.volumes))
         if edges.weights.size and edges.weights.max() > 1:  # mean over mean square
             self.worth *= min(1, edges.weights.sum() / np.square(edges.weights).sum())
         if 0 < edges.order < 16 and not edges.values.size:
             drawn = np.arange(edges.order)
-            possible = ((np.bincount(components)[:, None] - drawn) / (drawn + 1)).prod(axis=1)
+            possible = ((self.sizes[:, None] - drawn) / (drawn + 1)).prod(axis=1)
             saturation = self.worth * self.volumes / edges.order / possible
             self.worth /= 1 - np.minimum(saturation, _MAX_SATURATION)
         self.main_worth = float(self.worth[self.volumes.argmax()])
@@ -57,10 +57,9 @@ class Problem:
             seed,
             context,
         )
-        self.sizes = np.bincount(components)
         self._given = edges
         self.observed = self._read(logarithmic(edges.weights), logarithmic(edges.values))
-        self.edges = self.observed.edges
+        self.edges, self.sizes = self.observed.edges, self.observed.sizes
 
     def _read(self, weights: Array, values: Array) -> Observations:
         edges = self._given.with_weights(self.context, weights).with_values(self.context, values)

@@ -60,26 +60,31 @@ def score(problem: Problem, labels: Array, data: Observations | None = None) -> 
     return Score(data.worth * gain, *others)
 
 
-def refine(
-    problem: Problem,
-    labels: Array,
-    sweeps: int = 2,
-    links: _core.Walk | None = None,
-    held: Array = _NOBODY,
-) -> tuple[Array, Array]:
-    """Move each node to its likeliest cluster, and return the labels and their last q.
+def refine(problem: Problem, labels: Array, sweeps: int = 2, held: Array = _NOBODY) -> Array:
+    """Move each node to its likeliest cluster.
 
     With the node left out of r, s and size, and 1 / p[e] the edge's α averaged over its posterior,
 
         log q[a] = log size[a] + Σ over its edges of weight × value × log(1 + p[e] r[e, a] / s[a]).
 
     Two sweeps do for labels that will be merged or compared. Nodes in the mask `held` stay.
-    Clusters that lose all their nodes are dropped. Merged `links` give a cautious q sooner.
+    Clusters that lose all their nodes are dropped.
     """
-    problem.context.stage("refining")
-    data, links = problem.observed, links or problem.links
+    return _refine(problem, problem.links, labels, sweeps, held, False)[0]
+
+
+def refine_with_q(problem: Problem, labels: Array, sweeps: int) -> tuple[Array, Array]:
+    """Also return each label's last q. It reads repeated pairs merged, which understates q."""
+    return _refine(problem, problem.walk, labels, sweeps, _NOBODY, True)
+
+
+def _refine(
+    problem: Problem, links: _core.Walk, labels: Array, sweeps: int, held: Array, with_q: bool
+) -> tuple[Array, Array]:
+    context, data, k = problem.context, problem.observed, count(labels)
+    context.stage("refining")
     return data.urn.refine(
-        problem.context, links, data.main_worth, labels, count(labels), sweeps, problem.seed, held
+        context, links, data.main_worth, labels, k, sweeps, problem.seed, held, with_q
     )
 
 

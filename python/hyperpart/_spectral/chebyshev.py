@@ -4,6 +4,7 @@ A block finds repeated eigenvalues by itself, and its answer need only be good e
 """
 
 import functools
+import itertools
 import math
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,7 +14,6 @@ import numpy as np
 from hyperpart import _core
 from hyperpart._core import Walk
 from hyperpart._runtime.arguments import Array
-from hyperpart._spectral.kmeans import unit_rows
 
 _MAX_PRODUCTS = 40
 _EXACT = 33  # nodes up to which the block spans everything
@@ -43,10 +43,11 @@ class Spectrum:
 
     values: Array
     residuals: Array
-    vectors: Array
+    vectors: Array  # nodes × at least as many as there are values
     degrees: Array  # with τ added
     tau: float
     bulk: float  # about how far the eigenvalues of random edges would reach
+    context: _core.Context
 
     def summary(self, k: int) -> Eigenspace:
         """Return the first k eigenvectors and what is known of the eigenvalues."""
@@ -81,8 +82,9 @@ class Spectrum:
 
     def eigenvalues(self, k: int) -> Array:
         """Return k eigenvalues, descending, and those after them that have also converged."""
-        settled = np.logical_and.accumulate(self.residuals[k - 1 :] < _SETTLED)
-        return np.r_[1.0, np.sort(np.clip(self.values[: k - 1 + settled.sum()], -1, 1))[::-1]]
+        settled = itertools.takewhile(lambda x: x < _SETTLED, self.residuals[k - 1 :].tolist())
+        values = self.values[: k - 1 + len(list(settled))].tolist()
+        return np.array([1.0, *sorted((min(max(x, -1), 1) for x in values), reverse=True)])
 
     def eigengap(self, k: int) -> float:
         """Estimate it. A vector still in the bulk has a residual of 1/2 to 1/√2 of its radius."""
@@ -94,10 +96,8 @@ class Spectrum:
 
     def embedding(self, k: int, unit: bool = True) -> Array:
         """Return k eigenvectors. Unit rows suit uneven degrees; raw ones show small clusters."""
-        rows = np.empty((len(self.vectors), k), np.float32)
-        rows[:, 0] = 1 / math.sqrt(self.degrees.sum(dtype=float))
-        rows[:, 1:] = self.vectors[:, : k - 1]
-        return unit_rows(rows) if unit else rows
+        constant = 1 / math.sqrt(self.degrees.sum(dtype=float))
+        return _core.embedding(self.context, self.vectors, k, constant, unit)
 
     @functools.cached_property
     def gaps(self) -> Array:
@@ -147,7 +147,7 @@ def find_spectrum(
     # A random vector's residual is half the radius of a semicircle of eigenvalues. Supposing that
     # none lies far below it saves a third of the products.
     bulk = 2 * float(residuals.mean())
-    cut = float(np.clip(bulk, 1e-3, 0.7))
+    cut = min(max(bulk, 1e-3), 0.7)
     top, products = 1.0, 1
     low = max(far, -cut) if n > 2000 and cut < 0.4 else far
     steps = _steps(low, cut, top, _MAX_GROWTH * math.sqrt(n))  # it has 1/√n of each eigenvector
@@ -173,12 +173,10 @@ def find_spectrum(
             ),
         )
         top = min(1.0, values[0] + 2 * residuals[0])
-        steps = min(
-            _steps(low, cut, top, _MAX_GROWTH), 1 + _steps(low, cut, wanted[-1], 3 * excess)
-        )
-    return Spectrum(
-        sign * values, residuals, block.vectors[:, : len(values)], walk.degrees + tau, tau, bulk
-    )
+        # A vector of value θ and residual r, whose rest lies around 0, tends to θ + r² / θ.
+        last = wanted[-1] + (residuals[k - 2] ** 2 / wanted[-1] if wanted[-1] > cut else 0)
+        steps = min(_steps(low, cut, top, _MAX_GROWTH), 1 + _steps(low, cut, last, 3 * excess))
+    return Spectrum(sign * values, residuals, block.vectors, walk.degrees + tau, tau, bulk, context)
 
 
 def _steps(low: float, cut: float, value: float, growth: float) -> int:
