@@ -139,8 +139,15 @@ class Merger {
   // Puts those links first, and returns them.
   std::span<Graph::Link> densest(std::span<Graph::Link> links) const {
     if (std::ssize(links) <= kWeighed) return links;
-    const auto density = [&](Graph::Link x) { return x.weight * x.weight / volumes_[x.node]; };
-    std::ranges::partial_sort(links, links.begin() + kWeighed, std::greater{}, density);
+    std::vector<std::uint64_t> keys(links.size());  // the density's bits, above the link's place
+    for (std::size_t j = 0; j < links.size(); ++j) {
+      const float density = links[j].weight * links[j].weight / volumes_[links[j].node];
+      keys[j] = std::uint64_t(std::bit_cast<std::uint32_t>(density)) << 32 | j;
+    }
+    std::ranges::nth_element(keys, keys.begin() + kWeighed, std::greater{});
+    keys.resize(kWeighed);
+    std::ranges::sort(keys, {}, [](std::uint64_t key) { return std::uint32_t(key); });
+    for (Offset j = 0; j < kWeighed; ++j) std::swap(links[j], links[std::uint32_t(keys[j])]);
     return links.first(kWeighed);
   }
 

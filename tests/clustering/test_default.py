@@ -5,6 +5,8 @@ import pytest
 from models import ari, blocks, chain, cuts, parity, ring, star, torus
 
 import hyperpart as hp
+from hyperpart import _core
+from hyperpart._clustering import starts
 from hyperpart._runtime.execution import Context
 
 
@@ -217,3 +219,34 @@ def test_very_many_components_fill_very_many_clusters():
 
 def test_a_huge_star_is_partitioned():
     assert set(hp.partition(star(300_000), 2).labels) == {0, 1}
+
+
+@pytest.mark.parametrize(
+    ("order", "within", "weighted", "suffices"),
+    [(2, 0.9, False, True), (3, 0.8, True, True), (5, 0.8, False, True), (3, 0.2, False, False)],
+)
+def test_a_sample_of_the_nodes_gives_the_labels_that_all_do(
+    monkeypatch, order, within, weighted, suffices
+):
+    edges, truth = blocks(4, 1000, order=order, degree=60, within=within)
+    H = hp.Hypergraph(
+        edges, np.random.default_rng(0).uniform(1, 3, len(edges)) if weighted else None
+    )
+    whole = hp.partition(H, 4)
+    monkeypatch.setattr(starts, "_WORTH_SAMPLING", 0)
+    result = hp.partition(H, 4)
+    assert ("embedding" not in vars(result)) == suffices
+    assert hp.misclustered(whole.labels, result.labels) <= 2
+    assert ari(truth, result.labels) > 0.9
+    np.testing.assert_allclose(result.eigenvalues[:4], whole.eigenvalues[:4], atol=0.01)
+    np.testing.assert_array_equal(result.labels, hp.partition(H, 4, threads=5).labels)
+
+
+def test_nodes_without_a_neighbour_in_their_cluster_are_found():
+    rng = np.random.default_rng(0)
+    edges = [rng.choice(300, size, False) for size in rng.integers(1, 7, 400)]
+    H = hp.Hypergraph(edges, nodes=range(300))
+    labels, asked = rng.integers(0, 9, 300, np.int32), rng.random(300) < 0.7
+    tied = [i for edge in edges for i in edge if (labels[edge] == labels[i]).sum() > 1]
+    found = _core.without_neighbour_in_cluster(Context(), H._edges, labels, asked)
+    np.testing.assert_array_equal(found, asked & ~np.isin(range(300), tied))

@@ -124,8 +124,8 @@ def propagate(
 ) -> Posterior:
     """Propagate from `labels`. With more than eight clusters, `likeliest` lists each node's eight.
 
-    It gives up once the fit moves too slowly to reach `to_beat`, or else to become evidence.
-    Nodes in the mask `held` keep their labels.
+    That list is overwritten. It gives up once the fit moves too slowly to reach `to_beat`, or else
+    to become evidence. Nodes in the mask `held` keep their labels.
     """
     context, component = problem.context, problem.component_of(labels)
     context.stage("propagating beliefs")
@@ -208,7 +208,7 @@ def _start(
         candidates = np.where(own, lanes, np.int32(k))
     else:
         assert likeliest is not None
-        candidates = likeliest.copy()
+        candidates = likeliest
         candidates[:, -1] = k
         absent = (candidates != labels[:, None]).all(axis=1)
         candidates[absent, 0] = labels[absent]
