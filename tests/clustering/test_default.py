@@ -7,6 +7,7 @@ from models import ari, blocks, chain, cuts, parity, ring, star, torus
 import hyperpart as hp
 from hyperpart import _core
 from hyperpart._clustering import starts
+from hyperpart._model.problem import problem_within
 from hyperpart._runtime.execution import Context
 
 
@@ -235,7 +236,8 @@ def test_a_sample_of_the_nodes_gives_the_labels_that_all_do(
     whole = hp.partition(H, 4)
     monkeypatch.setattr(starts, "_WORTH_SAMPLING", 0)
     result = hp.partition(H, 4)
-    assert ("embedding" not in vars(result)) == suffices
+    problem = problem_within(H._edges, np.zeros(4000, int), 0, Context())
+    assert (starts.Starts(problem).sampled(4) is not None) == suffices
     assert hp.misclustered(whole.labels, result.labels) <= 2
     assert ari(truth, result.labels) > 0.9
     np.testing.assert_allclose(result.eigenvalues[:4], whole.eigenvalues[:4], atol=0.01)
