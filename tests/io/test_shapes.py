@@ -249,3 +249,16 @@ def test_an_apostrophe_is_a_guard_only_where_the_file_says_so():
     assert content(parse("'=a,b\n")) == expect("'=a|b")
     hp.write([["=a", "b"]], file := io.BytesIO(), escape_formulas=False)
     assert file.getvalue() == b"=a,b\n"
+
+
+@pytest.mark.parametrize("name", ["T{:03}", "On topic {}", "9{}"])
+@pytest.mark.parametrize("width", [(3, 4), (2, 5)])
+def test_an_unheaded_first_column_of_edge_names(name, width):
+    rng = np.random.default_rng(0)
+    items = np.array([str(i) if name == "9{}" else f"item {chr(97 + i)}" for i in range(20)])
+    edges = [rng.choice(items, size, False).tolist() for size in rng.integers(*width, 150)]
+    text = "".join(",".join([name.format(e), *edge]) + "\n" for e, edge in enumerate(edges))
+    plain = content(parse("".join(",".join(edge) + "\n" for edge in edges)))
+    assert content(readings(text)[0]) == plain
+    # A name that is also a member, however far down, makes them all members.
+    assert parse(f"{text}{items[0]},{name.format(7)},{items[1]}\n").n_nodes == 170

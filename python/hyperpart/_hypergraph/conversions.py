@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from hyperpart import _core
 from hyperpart._hypergraph.ids import BadId, declare_nodes, find_ids, id_array, index_ids, row_ids
-from hyperpart._hypergraph.listing import Listing
+from hyperpart._hypergraph.listing import Listing, grouped
 from hyperpart._hypergraph.weights import checked_weights, pandas_index, series_order
 from hyperpart._runtime.arguments import Array, real_array
 from hyperpart._runtime.execution import Context
@@ -149,9 +148,7 @@ def paired_edges(
     by_edge = labelled and (len(index) != len(pins) or len(edges) == len(pins))
     if labelled and not by_edge and rows is not None:
         weights = weights.iloc[series_order(index, len(pins), id_array(rows))]
-    if by_edge or isinstance(weights, Mapping):
-        weights = checked_weights(weights, len(edges), edges)
-    elif weights is not None:
+    if not (by_edge or weights is None or isinstance(weights, Mapping)):
         column = _unmasked(weights, "weights")
         if column.shape != pins.shape:
             raise ValueError(
@@ -164,8 +161,8 @@ def paired_edges(
                 f"weights[{row}] differs from another weight of edge {edges[edge_of[row]]}; "
                 "an edge has one weight"
             )
-    weights = checked_weights(weights if weights is None or len(weights) else None, len(edges))
-    return found, Listing(*_core.group_pins(context, pins, edge_of, len(edges)), weights, ids=edges)
+    weights = checked_weights(weights, len(edges), edges)
+    return found, grouped(pins, edge_of, len(edges), context)._replace(weights=weights, ids=edges)
 
 
 def weights_by_edge(column: Array, edge_of: Array, count: int) -> tuple[Array, int | None]:

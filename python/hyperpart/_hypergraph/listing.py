@@ -31,6 +31,12 @@ class Listing(NamedTuple):
             else self.layout
         )
 
+    @property
+    def sizes(self) -> Array:
+        if isinstance(self.layout, int):
+            return np.broadcast_to(self.layout, self.n_edges)
+        return np.diff(self.layout)
+
     def rows(self, nodes: Array) -> list[tuple[Any, ...]]:
         """Return each edge as a tuple of node ids."""
         members, offsets = nodes[self.pins].tolist(), self.offsets.tolist()
@@ -47,6 +53,16 @@ def listing_of(edges: _core.Edges) -> Listing:
     return Listing(edges.pins, edges.order or edges.offsets, edges.weights, edges.values)
 
 
+def grouped(
+    pins: Array, edge_of: Array, count: int, context: _core.Context, values: Array = NO_WEIGHTS
+) -> Listing:
+    """Gather the pins of each of `count` edges, in their order."""
+    if not values.size:
+        return Listing(*_core.group_pins(context, pins, edge_of, count))
+    order, offsets = _core.group_pins(context, np.arange(len(pins), dtype=np.int32), edge_of, count)
+    return Listing(pins[order], offsets, values=values[order])
+
+
 def filtered(edges: Listing, keep: Array) -> Listing:
     """Keep a mask of the pins, and every edge."""
     return edges._replace(
@@ -58,7 +74,7 @@ def filtered(edges: Listing, keep: Array) -> Listing:
 
 def restricted(edges: Listing, keep: Array) -> Listing:
     """Cut the edges down to a mask of nodes. One that loses all its pins but one goes."""
-    inside, before = keep[edges.pins], np.diff(edges.offsets)
+    inside, before = keep[edges.pins], edges.sizes
     sizes = np.diff(np.r_[0, np.cumsum(inside)][edges.offsets])
     kept = sizes >= np.clip(before, 1, 2)
     inside &= np.repeat(kept, before)

@@ -59,9 +59,7 @@ def refuse_fractions(source: Text, begin: int, table: Parsed, header: list[str])
         kinds[at] = _POINTED + is_fraction(name) if _DECIMAL.search(name) else _WHOLE
     if kinds.max(initial=_WORD) < _POINTED or (kinds == _POINTED).all():
         return
-    uniform = isinstance(table.layout, int)
-    offsets = np.arange(table.rows + 1) * table.layout if uniform else table.layout
-    sizes = np.diff(offsets)
+    offsets, sizes = table.listing.offsets, table.listing.sizes
     for column in (-1, *range(min(sizes.max(), _COLUMNS_CHECKED))):
         places = (offsets[1:] if column < 0 else offsets[:-1])[sizes > max(column, 0)] + column
         kind = kinds[table.ids[places]]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from hyperpart import _core
+from hyperpart._hypergraph.listing import Listing
 from hyperpart._runtime.execution import Context
 
 # What a spreadsheet would run. A plain number is safe.
@@ -58,10 +59,12 @@ class Parsed(NamedTuple):
     rows: int
     comments: int
 
+    @property
+    def listing(self) -> Listing:
+        return Listing(self.ids, self.layout)
+
     def row_of(self, position: int) -> int:
-        if isinstance(self.layout, int):
-            return position // self.layout
-        return int(self.layout.searchsorted(position, "right")) - 1
+        return int(self.listing.offsets.searchsorted(position, "right")) - 1
 
 
 def quoted(name: str, needs_quotes: re.Pattern[str]) -> str:

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from hyperpart import _core
 from hyperpart._hypergraph import Hypergraph
 from hyperpart._hypergraph.ids import id_array, index_ids
-from hyperpart._hypergraph.listing import Listing
+from hyperpart._hypergraph.listing import Listing, grouped
 from hyperpart._io.cells import as_ids
 from hyperpart._io.files import Contents, Request, Sink
 from hyperpart._runtime.arguments import Array
@@ -63,13 +62,10 @@ def read(data: bytes, request: Request) -> Contents:
     ]
     weight_of = _edge_weights(document)
     weights = np.array([weight_of.get(edge, 1.0) for edge in places])
-    order, offsets = _core.group_pins(
-        context, np.arange(len(members), dtype=np.int32), np.array(edge_of, np.int32), len(places)
-    )
-    values = np.array([record.get("weight", 1) for record in incidences], np.float64)[order]
+    values = np.array([record.get("weight", 1) for record in incidences], np.float64)
+    edges = grouped(pins[: len(members)], np.array(edge_of, np.int32), len(places), context, values)
     notes = ["ignored the incidences' directions"] * any("direction" in x for x in incidences)
-    edges = Listing(pins[order], offsets, weights, values, id_array(places))
-    return Contents(nodes, edges, notes, document)
+    return Contents(nodes, edges._replace(weights=weights, ids=id_array(places)), notes, document)
 
 
 def _from_xgi(document: dict[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,6 @@ import re
 import numpy as np
 
 from hyperpart._hypergraph.listing import Listing
-from hyperpart._hypergraph.tables.table import Cells
 from hyperpart._io.delimited import Text
 from hyperpart._io.files import Contents, Request, numbers
 from hyperpart._runtime.arguments import Array
@@ -58,7 +57,7 @@ def read(data: bytes, request: Request) -> Contents:
                 f"{source.line(begin, at if rows is None else int(rows[at]))}: {cause}"
             )
 
-    sizes = Cells(parsed.ids, parsed.ids, parsed.layout).sizes
+    sizes = parsed.listing.sizes
     row = np.repeat(np.arange(parsed.rows), sizes)
     if parsed.names:
         words = np.array([not re.fullmatch("-?[1-9][0-9]{0,17}|0", x) for x in parsed.names])

@@ -8,7 +8,7 @@ import numpy as np
 
 from hyperpart._hypergraph.ids import id_array, index_ids
 from hyperpart._hypergraph.tables import words
-from hyperpart._hypergraph.tables.doubts import Readings, refuse
+from hyperpart._hypergraph.tables.refusal import Readings, refuse
 from hyperpart._hypergraph.tables.table import Cells, Table, listed
 from hyperpart._hypergraph.tables.words import MISSING_WORDS
 from hyperpart._io import cells, header
@@ -77,7 +77,7 @@ class TextTable(Table):
     def _rectangle(self, skip: int) -> tuple[Parsed, Array]:
         """Return every cell beyond `skip` columns, empty ones too, and each row's number."""
         parsed = self._source.parse(self._begin, "-" * skip + "m")
-        sizes = Cells(parsed.ids, parsed.ids, parsed.layout).sizes
+        sizes = parsed.listing.sizes
         if self.header and sizes.max(initial=0) > len(self.header) - skip:
             raise ValueError(f"{self.place(int(sizes.argmax()))} has more cells than the header")
         return parsed, sizes

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from hyperpart import _core
 from hyperpart._hypergraph import conversions
 from hyperpart._hypergraph.edges import NO_WEIGHTS
 from hyperpart._hypergraph.ids import id_array, index_ids
-from hyperpart._hypergraph.listing import Listing, edge_count, filtered
+from hyperpart._hypergraph.listing import Listing, edge_count, filtered, grouped
 from hyperpart._hypergraph.tables import words
+from hyperpart._hypergraph.tables.columns import as_list
 from hyperpart._hypergraph.tables.doubts import refuse_if_unclear
 from hyperpart._hypergraph.tables.shape import Plan, plan_of
 from hyperpart._hypergraph.tables.table import Cells, Options, Table, only
@@ -46,7 +46,8 @@ def _members(table: Table, plan: Plan) -> tuple[Array, Listing]:
             x for j, (x, role) in enumerate(roles) if role == "-" and j not in used and x
         ]:
             table.notes.append(f"ignored the columns {words.shown(*unused)}")
-        if plan.grouped and not all(words.role(table.header[j]) for j in _used(plan)):
+        node = plan.roles.find("n")
+        if plan.grouped and not all(words.role(table.header[j]) for j in (node, *plan.key)):
             table.notes.append("read as a long table, with one node of one edge in each row")
     alone = plan.roles.count("n") == 1 and plan.roles[-1] != "n" and not plan.split
     if alone and plan.stated and not plan.grouped and cells.sizes.max(initial=0) == 1:
@@ -63,10 +64,6 @@ def _members(table: Table, plan: Plan) -> tuple[Array, Listing]:
             ids = names[edge_of]
     edges = edges._replace(ids=table.row_ids(edges.n_edges) if ids is None else ids)
     return nodes, edges if edges.values.all() else filtered(edges, edges.values > 0)
-
-
-def _used(plan: Plan) -> tuple[int, ...]:
-    return (plan.roles.index("n"), *plan.key)
 
 
 def _split(table: Table, cells: Cells, mark: str) -> Cells:
@@ -103,10 +100,10 @@ def _items(text: str, mark: str) -> list[str]:
 
 
 def _key(
-    table: Table, columns: tuple[int, ...], weight_last: bool, required: bool, noun: str = "edge"
+    table: Table, key: tuple[int, ...], weight_last: bool, required: bool, noun: str = "edge"
 ) -> tuple[Array, Array]:
     """Return the distinct keys, tuples if of several columns, and each row's place among them."""
-    parts = [table.cells(only(j), weight_last) for j in columns]
+    parts = [table.cells(only(j), weight_last) for j in key]
     for part in parts:
         if not isinstance(part.layout, int) and ((sizes := part.sizes) != 1).any():
             if not required:
@@ -120,11 +117,7 @@ def _key(
         keys, key_of = index_ids(key_of * np.int64(len(part.ids)) + part.pins, table.context)
     row = np.empty(len(keys), np.int64)
     row[key_of] = np.arange(len(key_of))
-    return id_array(zip(*(_objects(x.ids[x.pins[row]]) for x in parts), strict=True)), key_of
-
-
-def _objects(ids: Array) -> list[Any]:
-    return list(ids) if ids.dtype.kind in "mM" else ids.tolist()
+    return id_array(zip(*(as_list(x.ids[x.pins[row]]) for x in parts), strict=True)), key_of
 
 
 def _grouped(table: Table, rows: Listing, edge_of: Array, count: int) -> Listing:
@@ -138,14 +131,10 @@ def _grouped(table: Table, rows: Listing, edge_of: Array, count: int) -> Listing
                 "each edge one weight, make the column the pins' values, or pass weights=False"
             )
     if not (isinstance(rows.layout, int) and rows.layout == 1):
-        if empty := np.count_nonzero((sizes := np.diff(rows.offsets)) == 0):
+        if empty := np.count_nonzero((sizes := rows.sizes) == 0):
             table.notes.append(f"rows without a node: {empty:,}")
         edge_of = np.repeat(edge_of, sizes)
-    if not rows.values.size:
-        return Listing(*_core.group_pins(table.context, rows.pins, edge_of, count), weights)
-    places = np.arange(len(rows.pins), dtype=np.int32)
-    order, offsets = _core.group_pins(table.context, places, edge_of, count)
-    return Listing(rows.pins[order], offsets, weights, rows.values[order])
+    return grouped(rows.pins, edge_of, count, table.context, rows.values)._replace(weights=weights)
 
 
 def _row_names(table: Table, plan: Plan, rows: int) -> Array | None:
@@ -167,11 +156,11 @@ def _categories(table: Table, plan: Plan) -> tuple[Array, Listing]:
         rows = edge_count(value_of, layout)
         if j not in plan.key:
             members = np.repeat(np.arange(rows, dtype=np.int32), cells.sizes)
-            grouped, ends = _core.group_pins(table.context, members, value_of, len(values))
-            pins.append(grouped)
-            offsets.append(ends[1:] + before)
-            before += len(grouped)
-            ids += [(label, value) for value in _objects(values)]
+            edges = grouped(members, value_of, len(values), table.context)
+            pins.append(edges.pins)
+            offsets.append(edges.offsets[1:] + before)
+            before += len(members)
+            ids += [(label, value) for value in as_list(values)]
     nodes = _row_names(table, plan, rows)
     edges = Listing(np.concatenate(pins), np.concatenate(offsets), ids=id_array(ids))
     return table.node_ids(rows) if nodes is None else nodes, edges

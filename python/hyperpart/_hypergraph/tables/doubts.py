@@ -1,60 +1,42 @@
-"""Refuses a table that could be two hypergraphs, and says how to ask for each."""
+"""The signs that a table without options may be another hypergraph than its plan says."""
 
 import collections
 import itertools
-from typing import Any
 
 import numpy as np
 
 from hyperpart._hypergraph.tables import words
+from hyperpart._hypergraph.tables.refusal import COLUMNS_SHOWN, Readings, column_name, refuse
 from hyperpart._hypergraph.tables.shape import Plan, has_row_names, is_binary
-from hyperpart._hypergraph.tables.table import Options, Table, only
+from hyperpart._hypergraph.tables.table import Options, Table, only, spelled_out
 
-Readings = dict[str, dict[str, Any]]  # a meaning, and the options that ask for it
 Doubt = tuple[str, Readings] | None  # what the table looks like, and its readings
 
-_COLUMNS_SHOWN = 12
 _ENOUGH = 10  # rows or repeats that are not chance
 _AS_MEMBERS: Readings = {"each row lists the members of an edge": {"shape": "members"}}
+_AS_NAMED: Readings = {"it names the edge": {"edge_column": 0, "shape": "members"}}
 
 
 def refuse_if_unclear(table: Table, plan: Plan, given: Options) -> None:
     """Raise unless the table is plainly what the plan says."""
     if plan.stated or not table.sample:
         return
-    roles = plan.roles.ljust(max(table.width - plan.weight_last, 0), plan.roles[-1])
-    members = [j for j, role in enumerate(roles[: len(table.header) or table.width]) if role == "n"]
+    roles = spelled_out(plan.roles, plan.weight_last, len(table.header) or table.width)
+    members = [j for j, role in enumerate(roles) if role == "n"][:COLUMNS_SHOWN]
+    may_weigh = given.weights is None and "w" not in roles and plan.value is None
     doubt = _list_in_a_cell(table, plan, members)
     if not plan.grouped:
         doubt = doubt or _matrix(table) or _on_its_side(table) or _padded(table)
-        doubt = doubt or _unlike_columns(table, plan, members, given)
-    doubt = doubt or _ignored_amounts(table, plan, given)
+        doubt = doubt or _unlike_columns(table, plan, members, given) or _named_rows(table, roles)
+    doubt = doubt or (_ignored_amounts(table, plan) if may_weigh else None)
     if doubt and not table.is_as_written():
-        fractions = (at for at, row in enumerate(table.sample) if "fractions" in map(_kind, row))
-        at = next(fractions, 0) if "weights" in [*doubt[1].values()][0] else 0
-        refuse(table, *doubt, row=table.sampled_row(at))
+        weighs = "weights" in [*doubt[1].values()][0]
+        rows = (at for at, row in enumerate(table.sample) if any(map(_is_fraction, row)))
+        refuse(table, *doubt, row=table.sampled_row(next(rows, 0) if weighs else 0))
 
 
-def _kind(cell: str) -> str:
-    return words.kind([cell])
-
-
-def refuse(table: Table, finding: str, readings: Readings, row: int = 0) -> None:
-    """Raise an error that shows the columns, and what to type for each reading."""
-    spelled = {meaning: table.spell(options) for meaning, options in readings.items()}
-    lines = [f"{table.place(row)}: {finding}; try {[*spelled.values()][0]}", "The columns begin:"]
-    width = max(table.width, len(table.header))
-    for j in range(min(width, _COLUMNS_SHOWN)):
-        lines.append(f"  {_name(table, j)}: {', '.join(map(words.shown, table.column(j)[:3]))}")
-    lines += [f"  and {width - _COLUMNS_SHOWN:,} more"] * (width > _COLUMNS_SHOWN)
-    lines.append("Say which is meant:")
-    lines += [f"  if {meaning}: {typed}" for meaning, typed in spelled.items()]
-    raise ValueError("\n".join(lines))
-
-
-def _name(table: Table, j: int) -> str:
-    heading = "".join(table.header[j : j + 1]) if j >= 0 else ""
-    return words.shown(heading) if heading else f"column {j}" if j >= 0 else "the last column"
+def _is_fraction(cell: str) -> bool:
+    return words.kind([cell]) == "fractions"
 
 
 def is_matrix(rows: list[list[str]], skip: int) -> bool:
@@ -121,8 +103,8 @@ def _padded(table: Table) -> Doubt:
 
 def _lists(table: Table, columns: list[int]) -> Readings:
     readings: Readings = {}
-    for j in columns[:_COLUMNS_SHOWN]:
-        cells, meaning = table.column(j), f"{_name(table, j)} lists each edge's members"
+    for j in columns:
+        cells, meaning = table.column(j), f"{column_name(table, j)} lists each edge's members"
         if words.LIST in cells and len(columns) > 1:
             readings[meaning] = {"node_column": j, "shape": "members"}
         for mark in filter("".join(cells).__contains__, ";|,"):
@@ -149,9 +131,7 @@ def _list_in_a_cell(table: Table, plan: Plan, members: list[int]) -> Doubt:
     return "some cells look like lists", readings | _AS_MEMBERS
 
 
-def _ignored_amounts(table: Table, plan: Plan, given: Options) -> Doubt:
-    if given.weights is not None or "w" in plan.roles or plan.weight_last or plan.value is not None:
-        return None
+def _ignored_amounts(table: Table, plan: Plan) -> Doubt:
     for j, (heading, role) in enumerate(zip(table.header, plan.roles, strict=False)):
         kind = words.kind(table.column(j)) if role == "-" and j not in plan.key else ""
         counts = kind == "integers" and words.topic(heading) == "amount" and not plan.grouped
@@ -159,13 +139,12 @@ def _ignored_amounts(table: Table, plan: Plan, given: Options) -> Doubt:
             readings: Readings = {"it does": {"weights": j}}
             readings |= {"it holds the pins' values": {"value_column": j}} if plan.grouped else {}
             readings["it does not"] = {"weights": False}
-            return f"{_name(table, j)} may hold the weights", readings
+            return f"{column_name(table, j)} may hold the weights", readings
     return None
 
 
 def _unlike_columns(table: Table, plan: Plan, members: list[int], given: Options) -> Doubt:
     """The columns of an edge list are alike: in their headings, or else in what they hold."""
-    members = members[:_COLUMNS_SHOWN]
     ragged = not table.header and len(set(map(len, table.sample))) > 1
     if plan.weight_last or len(members) < 2:
         return None
@@ -202,12 +181,27 @@ def _unlike_ends(table: Table) -> Doubt:
         kind = words.kind(table.column(j))
         others = words.kind([cell for row in table.sample for cell in row[rest]])
         if len(table.sample) > 2 and kind in ("integers", "times") and others == "names":
-            readings: Readings = (
-                {"it names the edge": {"edge_column": 0, "shape": "members"}} if j == 0 else {}
-            )
-            readings |= {"it is the weight": {"weights": j}} if kind == "integers" else {}
-            return f"{_name(table, j)} holds {kind}, unlike the rest", readings | _AS_MEMBERS
+            readings: Readings = {"it is the weight": {"weights": j}} if kind == "integers" else {}
+            readings = _AS_NAMED | readings if j == 0 else readings
+            return f"{column_name(table, j)} holds {kind}, unlike the rest", readings | _AS_MEMBERS
     return None
+
+
+def _named_rows(table: Table, roles: str) -> Doubt:
+    """Find a first column whose ids each occur once in the whole table, beside ids that recur."""
+    if roles[:3] != "nnn" or table.header or len({*(first := table.column(0))}) < len(first):
+        return None
+    rest = [cell for row in table.sample for cell in row[1:]]
+    if (
+        len(first) < _ENOUGH
+        or not table.width < len({*rest}) < 0.8 * len(rest)
+        or {*first} & {*rest}
+    ):
+        return None
+    names, others = table.cells(only(0)), table.cells("-n")
+    if len(names.ids) < len(names.pins) or {*names.ids.tolist()} & {*others.ids.tolist()}:
+        return None
+    return "each row starts with an id of its own", _AS_NAMED | _AS_MEMBERS
 
 
 def _stand_apart(table: Table, members: list[int]) -> bool:
@@ -239,11 +233,13 @@ def _readings(table: Table, kinds: dict[int, str], stems: dict[int, str]) -> Rea
             alike = len({stems[i] for i in stems if i != j}) < 2
             j = -1 if not table.header and j == max(kinds) else j
             weighted = {"weights": j} if alike else {"weights": j, "shape": "members"}
-            readings[f"{_name(table, j)} is the weight, and the rest are members"] = weighted
+            readings[f"{column_name(table, j)} is the weight, and the rest are members"] = weighted
     commonest = collections.Counter(stems.values()).most_common(1)
     if commonest and 1 < commonest[0][1] < len(kinds):
         group = [j for j in stems if stems[j] == commonest[0][0]]
-        readings[f"only {_name(table, group[0])} and its like are members"] = {"node_column": group}
+        readings[f"only {column_name(table, group[0])} and its like are members"] = {
+            "node_column": group
+        }
     if len(readings) > 1:
         return readings
 
@@ -259,7 +255,7 @@ def _readings(table: Table, kinds: dict[int, str], stems: dict[int, str]) -> Rea
     nodes = sorted(edges[:0:-1], key=lambda j: (topics[j] != "thing", kinds[j] != "names"))
     pairs = [(node, edges[0]) for node in nodes[:3]] + [(edges[0], node) for node in nodes[:1]]
     for node, edge in pairs:
-        meaning = f"each {_name(table, edge)} is an edge, whose members are in {_name(table, node)}"
+        meaning = f"each {column_name(table, edge)} is an edge, whose members are in {column_name(table, node)}"
         readings[meaning] = {"node_column": node, "edge_column": edge}
     if len(kinds) > 2 and table.header:
         if all(words.entry(cell) is not None for row in table.sample for cell in row[1:]):

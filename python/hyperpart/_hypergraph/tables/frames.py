@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from hyperpart import _core
-from hyperpart._hypergraph.ids import BadId, id_array, index_ids, is_missing, row_ids
+from hyperpart._hypergraph.ids import id_array, index_ids, is_missing, row_ids
+from hyperpart._hypergraph.tables.columns import as_array, as_list, numbered, side_by_side
 from hyperpart._hypergraph.tables.doubts import refuse_if_unclear
 from hyperpart._hypergraph.tables.shape import Plan, has_row_names, plan_of
-from hyperpart._hypergraph.tables.table import Cells, Options, Table, listed
+from hyperpart._hypergraph.tables.table import Cells, Options, Table, listed, spelled_out
 from hyperpart._hypergraph.tables.words import LIST
 from hyperpart._hypergraph.weights import pandas_index
 from hyperpart._runtime.arguments import Array, NotReal, real_array
@@ -19,6 +19,7 @@ from hyperpart._runtime.execution import Context
 Spelling = Callable[[dict[str, Any]], str]
 
 _SAMPLE_ROWS = 64
+_ROWS_CHECKED = 32  # or up to twice as many, of plain lists and arrays
 _SAMPLE_CELLS = 20_000
 _LEAST_CELLS = 20
 _CALLS = {
@@ -60,9 +61,10 @@ class Frame(Table):
         if len(lengths) > 1:
             raise ValueError(f"the columns have {min(lengths):,} to {max(lengths):,} rows")
         self.rows = max(lengths, default=0)
-        numbered = self._labels == list(range(len(self._labels)))
-        self.header = [] if numbered else [str(label) for label in self._labels]
-        self._sampled = _spread(self.rows)[: max(3, _SAMPLE_CELLS // max(self.width, 1))]
+        unnamed = self._labels == list(range(len(self._labels)))
+        self.header = [] if unnamed else [str(label) for label in self._labels]
+        count = min(self.rows, _SAMPLE_ROWS, max(3, _SAMPLE_CELLS // max(self.width, 1)))
+        self._sampled = [at * self.rows // count for at in range(count)]
         self._sample: list[list[str]] | None = None
 
     @property
@@ -72,7 +74,7 @@ class Frame(Table):
     @property
     def sample(self) -> list[list[str]]:  # type: ignore[override]
         if self._sample is None:
-            columns = (_values(x[self._sampled]) for x in self._columns[:_SAMPLE_CELLS])
+            columns = (as_list(x[self._sampled]) for x in self._columns[:_SAMPLE_CELLS])
             self._sample = [list(map(_text, row)) for row in zip(*columns, strict=True)]
             for row in self._sample:
                 while row and not row[-1]:
@@ -126,8 +128,7 @@ class Frame(Table):
         if reading == {"shape": "members"} and self._array is not None:
             return "Hypergraph(map(set, table))"
         plan = plan_of(self, Options(**reading))
-        roles = plan.roles.ljust(self.width, plan.roles[-1])[: self.width - plan.weight_last]
-        roles += "w" * plan.weight_last
+        roles = spelled_out(plan.roles, plan.weight_last, self.width)
         chosen = {
             "node": [j for j, role in enumerate(roles) if role == "n"],
             "edge": plan.key if plan.grouped else [],
@@ -143,18 +144,18 @@ class Frame(Table):
         if self._array is not None:
             return self._array[:, skip:]
         self.context.require(8.0 * self.rows * self.width, "the matrix")
-        columns = [real_array(_numpy(x), "an incidence matrix") for x in self._columns[skip:]]
+        columns = [real_array(as_array(x), "an incidence matrix") for x in self._columns[skip:]]
         return np.array(columns).reshape(len(columns), self.rows).T
 
     def cells(self, roles: str, weight_last: bool = False, members: bool = False) -> Cells:
-        roles = roles.ljust(self.width, roles[-1])[: self.width - weight_last] + "w" * weight_last
+        roles = spelled_out(roles, weight_last, self.width)
         numbers = next((self._numbers(j, x) for j, x in enumerate(roles) if x in "wv"), None)
         if self._array is not None and self._array.dtype.kind in "iu" and set(roles) == {"n"}:
             return self.without_missing(
                 Cells(*index_ids(self._array.reshape(-1), self.context), self.width)
             )
         parts = [self._column(j, members) for j, role in enumerate(roles) if role == "n"]
-        cells = self.without_missing(_side_by_side(parts, self.rows, self.context))
+        cells = self.without_missing(side_by_side(parts, self.rows, self.context))
         return cells._replace(numbers=numbers)
 
     def columns(self) -> Iterator[Cells]:
@@ -163,42 +164,19 @@ class Frame(Table):
     def _numbers(self, j: int, role: str) -> Array:
         noun = f"the {'weight' if role == 'w' else 'value'}s in column {self._labels[j]!r}"
         try:
-            numbers = real_array(_numpy(self._columns[j]), noun).astype(float)
+            numbers = real_array(as_array(self._columns[j]), noun).astype(float)
         except NotReal:
-            values = _values(self._columns[j])
+            values = as_list(self._columns[j])
             numbers = np.array([x if isinstance(x, int | float) else np.nan for x in values], float)
         if not (valid := np.isfinite(numbers) & (numbers >= 0)).all():
             row = int(valid.argmin())
-            found = _values(self._columns[j][row : row + 1])[0]
+            found = as_list(self._columns[j][row : row + 1])[0]
             raise ValueError(f"row {row} has {found!r}; {noun} must be finite and not negative")
         return numbers
 
     def _column(self, j: int, members: bool) -> Cells:
-        column, context = self._columns[j], self.context
-        filled = np.ones(0, bool)
-        if not isinstance(column, np.ndarray):
-            if self.rows and (cells := _arrow_cells(column, context)):
-                return _without_blanks(cells)
-            if not _holds_objects(column) and column.null_count():
-                filled, column = ~column.is_null().to_numpy(), column.drop_nulls()
-        values = _numpy(column)
-        kinds = (list, set, frozenset, np.ndarray, *[tuple] * (members and self.tuples_are_lists))
-        first = (
-            next((x for x in values if not _is_empty(x)), None) if values.dtype == object else None
-        )
-        layout: int | Array = np.r_[0, np.cumsum(filled)] if filled.size else 1
-        if isinstance(first, kinds):
-            rows: list[Any] = [
-                x if isinstance(x, kinds) else [x] for x in _values(self._columns[j])
-            ]
-            layout = np.r_[0, np.cumsum(np.fromiter(map(len, rows), np.int64, len(rows)))]
-            values = id_array(itertools.chain.from_iterable(rows))
-        try:
-            return _without_blanks(_distinct(values, layout, members, context))
-        except BadId as error:
-            at = error.position
-            row = at if isinstance(layout, int) else layout.searchsorted(at, "right") - 1
-            raise ValueError(f"row {row}, column {self._labels[j]!r}: {error}") from None
+        column, label = self._columns[j], self._labels[j]
+        return numbered(column, label, members, self.tuples_are_lists, self.context)
 
 
 def labelled_matrix(data: Any, context: Context) -> tuple[Array, Array | None, Array]:
@@ -208,7 +186,7 @@ def labelled_matrix(data: Any, context: Context) -> tuple[Array, Array | None, A
         return np.asarray(data), id_array(index), id_array(list(data.columns))
     frame = Frame(data, context)
     skip = int(frame.width > 1 and has_row_names(frame))
-    rows = id_array(_values(frame._columns[0])) if skip else None
+    rows = id_array(as_list(frame._columns[0])) if skip else None
     return frame.entries(skip), rows, id_array(frame.labels(skip))
 
 
@@ -219,8 +197,9 @@ def keywords(options: dict[str, Any]) -> str:
 
 def refuse_other_shapes(rows: list[Any] | Array, context: Context) -> None:
     """Raise if an array or list of edges may be some other table."""
-    some = [rows[at] for at in _spread(len(rows))[:: 2 if len(rows) > _SAMPLE_ROWS else 1]]
-    if len(set(map(len, some))) != 1 or any(isinstance(row, set | frozenset) for row in some):
+    some = rows[:: max(1, len(rows) // _ROWS_CHECKED)]
+    some = some.tolist() if isinstance(some, np.ndarray) else some
+    if len({*map(len, some)}) != 1 or {set, frozenset} & {*map(type, some)}:
         return
     some = [row.tolist() if isinstance(row, np.ndarray) else row for row in some]
     try:
@@ -234,11 +213,6 @@ def refuse_other_shapes(rows: list[Any] | Array, context: Context) -> None:
     if mixed or not (plain or (isinstance(rows, list) and len(some) * len(some[0]) < _LEAST_CELLS)):
         table = np.fromiter(itertools.chain(*some), object).reshape(len(some), -1)
         refuse_if_unclear(Frame(table, context), Plan("members", stated=False), Options())
-
-
-def _spread(rows: int) -> list[int]:
-    count = min(rows, _SAMPLE_ROWS)
-    return [at * rows // count for at in range(count)]
 
 
 def _series(data: Any) -> tuple[list[Any], Any]:
@@ -259,92 +233,9 @@ def _if_distinct(index: Any) -> Array | None:
     )
 
 
-def _holds_objects(column: Any) -> bool:
-    return getattr(column.to_native(), "dtype", None) is np.dtype(object)
-
-
-def _numpy(column: Any) -> Array:
-    if isinstance(column, np.ndarray):
-        return column
-    if _holds_objects(column):
-        return column.to_native().to_numpy()
-    return id_array(column.to_list()) if column.dtype.is_nested() else column.to_numpy()
-
-
-def _values(column: Any) -> list[Any]:
-    if isinstance(column, np.ndarray):
-        return list(column) if column.dtype.kind in "mM" else column.tolist()
-    return column.to_list()
-
-
-def _is_empty(cell: Any) -> bool:
-    return not isinstance(cell, np.ndarray) and is_missing(cell)
-
-
 def _text(cell: Any) -> str:
     if isinstance(cell, list | set | frozenset | tuple | np.ndarray):
         return LIST
     if is_missing(cell):
         return ""
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
-
-
-def _arrow_cells(column: Any, context: Context) -> Cells | None:
-    """Number strings where Arrow holds them, with no Python object for each row."""
-    if _holds_objects(column) or not str(column.dtype).startswith(("String", "Categ", "Enum")):
-        return None
-    try:
-        text = column.to_arrow()
-    except (ImportError, TypeError, ValueError):  # no pyarrow, or categories of several types
-        return None
-    if "string" not in str(text.type):
-        return None
-    text = text.cast("large_string")
-    text = text.fill_null("") if text.null_count else text
-    _, starts, letters = text.buffers()
-    starts = np.frombuffer(starts, np.int64)[text.offset : text.offset + len(text) + 1]
-    names, pins = _core.index_letters(context, np.frombuffer(letters or b"", np.uint8), starts)
-    return Cells(id_array(names), pins, 1)
-
-
-def _distinct(values: Array, layout: int | Array, members: bool, context: Context) -> Cells:
-    """Number a column's values, leaving out the missing ones."""
-    try:
-        if values.dtype.kind not in "mMb":
-            return Cells(*index_ids(values, context, blanks=True), layout)
-    except BadId:
-        empty = values != values if values.dtype != object else np.array([*map(_is_empty, values)])
-        if empty.any():
-            layout = np.r_[0, np.cumsum(~empty)][slice(None) if isinstance(layout, int) else layout]
-            return _distinct(values[~empty], layout, members, context)
-        if members or values.dtype == object:
-            raise
-    ids, pins = np.unique(values, return_inverse=True)
-    if ids.dtype.kind in "mM" and ((coarse := ids.astype(f"{ids.dtype.kind}8[us]")) == ids).all():
-        ids = coarse.astype(object)  # datetimes, where nanoseconds would come back as integers
-    return Cells(ids, pins.astype(np.int32), layout)
-
-
-def _without_blanks(cells: Cells) -> Cells:
-    if cells.ids.dtype.kind not in "OU" or not len(cells.ids) or cells.ids[0] != "":
-        return cells
-    return cells.without(np.arange(len(cells.ids)) == 0)
-
-
-def _side_by_side(parts: list[Cells], rows: int, context: Context) -> Cells:
-    """Join columns that were numbered apart."""
-    parts = [part for part in parts if len(part.pins)]
-    if len(parts) < 2:
-        empty = Cells(np.empty(0, np.int64), np.empty(0, np.int32), np.zeros(rows + 1, np.int64))
-        return parts[0] if parts else empty
-    same_type = len({part.ids.dtype for part in parts}) == 1
-    every = np.concatenate([part.ids for part in parts], dtype=None if same_type else object)
-    ids, place = index_ids(every, context)
-    places = np.split(place, np.cumsum([len(part.ids) for part in parts]))
-    pins = [place[part.pins] for part, place in zip(parts, places, strict=False)]
-    if all(isinstance(part.layout, int) for part in parts):
-        return Cells(ids, np.column_stack(pins).reshape(-1), len(parts))
-    row_of = [np.repeat(np.arange(rows, dtype=np.int32), part.sizes) for part in parts]
-    return Cells(
-        ids, *_core.group_pins(context, np.concatenate(pins), np.concatenate(row_of), rows)
-    )

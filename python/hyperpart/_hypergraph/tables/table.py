@@ -37,9 +37,7 @@ class Cells(NamedTuple):
     @property
     def sizes(self) -> Array:
         """Each row's number of cells."""
-        if isinstance(self.layout, int):
-            return np.broadcast_to(self.layout, len(self.pins) // self.layout)
-        return np.diff(self.layout)
+        return Listing(self.pins, self.layout).sizes
 
     def without(self, unwanted: Array) -> "Cells":
         """Drop a mask of the ids, and their cells."""
@@ -138,6 +136,11 @@ class Table(abc.ABC):
 def only(column: int, role: str = "n") -> str:
     """Return the roles that read one column."""
     return "-" * column + role + "-"
+
+
+def spelled_out(roles: str, weight_last: bool, width: int) -> str:
+    """Return one letter for each column."""
+    return roles.ljust(width, roles[-1])[: width - weight_last] + "w" * weight_last
 
 
 def listed(option: Any) -> list[Any]:
