@@ -27,10 +27,10 @@ def heavy_tailed(n, edges, order=3, k=2, within=0.7, seed=0):
     """Planted edges whose nodes are drawn by a power law; some edges and pins repeat."""
     rng = np.random.default_rng(seed)
     ranks = (n // k * rng.random((edges, order)) ** 2.5).astype(np.int32)
-    homes = rng.integers(0, k, (edges, order), np.int32)
-    homes = np.where(rng.random((edges, 1)) < within, homes[:, :1], homes)
+    blocks = rng.integers(0, k, (edges, order), np.int32)
+    blocks = np.where(rng.random((edges, 1)) < within, blocks[:, :1], blocks)
     names = rng.permutation(n).astype(np.int32)
-    return names[ranks * k + homes], np.argsort(names) % k
+    return names[ranks * k + blocks], np.argsort(names) % k
 
 
 def _power_law(rng, low, high, exponent, count):
@@ -45,19 +45,19 @@ def power_law(n, smallest, largest, pins_a_node=8, outside=0.25, seed=0):
     ends = np.cumsum(_power_law(rng, smallest, largest, 1.5, n // smallest))
     ends = np.r_[ends[ends <= n - smallest], n]
     truth = np.repeat(np.arange(len(ends)), np.diff(ends, prepend=0))
-    pulls = np.cumsum(_power_law(rng, 3, 300, 2.5, n))
+    volumes = np.cumsum(_power_law(rng, 3, 300, 2.5, n))
     sizes = _power_law(rng, 2, 50, 2.5, n * pins_a_node // 2)
     sizes = sizes[np.cumsum(sizes) <= n * pins_a_node]
-    bounds = np.r_[0, pulls[ends - 1]]
-    homes = np.searchsorted(bounds, rng.integers(pulls[-1], size=len(sizes)), "right") - 1
-    homes = np.repeat(homes, sizes)
+    bounds = np.r_[0, volumes[ends - 1]]
+    blocks = np.searchsorted(bounds, rng.integers(volumes[-1], size=len(sizes)), "right") - 1
+    blocks = np.repeat(blocks, sizes)
     draws = np.where(
-        rng.random(len(homes)) < outside,
-        rng.integers(pulls[-1], size=len(homes)),
-        rng.integers(bounds[homes], bounds[homes + 1]),
+        rng.random(len(blocks)) < outside,
+        rng.integers(volumes[-1], size=len(blocks)),
+        rng.integers(bounds[blocks], bounds[blocks + 1]),
     )
     names = rng.permutation(n).astype(np.int32)
-    pins, offsets = names[np.searchsorted(pulls, draws, "right")], np.r_[0, np.cumsum(sizes)]
+    pins, offsets = names[np.searchsorted(volumes, draws, "right")], np.r_[0, np.cumsum(sizes)]
     matrix = sparse.csc_array((np.ones(len(pins)), pins, offsets), (n, len(sizes)))
     matrix.sum_duplicates()
     matrix.data[:] = 1

@@ -21,7 +21,7 @@ from hyperpart import _core
 from hyperpart._clustering.multilevel import Cliques
 from hyperpart._hypergraph.edges import edge_sizes
 from hyperpart._model import urn
-from hyperpart._model.beliefs import Homes, propagate
+from hyperpart._model.beliefs import CopyModel, propagate
 from hyperpart._model.problem import Problem
 from hyperpart._runtime.execution import Context
 from hyperpart._spectral.cooccurrence import group_faces
@@ -187,7 +187,7 @@ def model_kernels(edges, truth, k, is_planted):
     yield Kernel("a sweep of moves", lambda c: urn.refine(on(c), noisy, 1), is_planted, pins)
     yield Kernel(
         "belief propagation",
-        lambda c: propagate(on(c), data, Homes, noisy, None),
+        lambda c: propagate(on(c), data, CopyModel, noisy, None),
         lambda found: is_planted(found.labels),
         pins,
     )

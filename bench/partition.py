@@ -92,7 +92,7 @@ def alone(huge):
     ]
     _alone("200,000 nodes, lists of 2 to 6 integers", mixed, truth, 4)
     _alone("200,000 nodes, heavy-tailed degrees", *heavy_tailed(n, 10 * n, k=4), 4)
-    _alone("200,000 nodes, faint blocks", *planted(n, 10 * n, k=4, within=0.2), 4, rounds=1)
+    _alone("200,000 nodes, weak blocks", *planted(n, 10 * n, k=4, within=0.2), 4, rounds=1)
     _alone("200,000 nodes, k=100", *planted(n, 10 * n, k=100), 100)
     _alone('5,000 nodes, 10M edges, "hosvd"', *planted(5000, 10**7, k=4), 4, method="hosvd")
 

@@ -76,13 +76,14 @@ void bind_beliefs(py::module_& module) {
                                return to_array(self.marginals(),
                                                {self.marginals().size() / kLanes, kLanes});
                              })
-      .def("update_by_homes",
+      .def("update_by_copies",
            [](Beliefs& self, const Context& context, const Array<float>& shares,
-              const Array<float>& homes) {
-             const std::span records(reinterpret_cast<const Beliefs::Home*>(span_of(homes).data()),
-                                     homes.size() / 4);
+              const Array<float>& latents) {
+             const std::span records(
+                 reinterpret_cast<const Beliefs::Latent*>(span_of(latents).data()),
+                 latents.size() / 4);
              const auto sums = without_gil(
-                 [&] { return self.update_by_homes(context, span_of(shares), records); });
+                 [&] { return self.update_by_copies(context, span_of(shares), records); });
              return py::make_tuple(to_array(sums.counts), sums.evidence);
            })
       .def("update_by_tables",

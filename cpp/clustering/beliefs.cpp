@@ -34,7 +34,7 @@ Lanes gather(const float* values, const Index* clusters) {
   return lanes;
 }
 
-// The same for shares of a component, with what is left in the pooled lane.
+// The same for shares of a component, with what is left in the last lane, which pools the others.
 Lanes gather_shares(const float* shares, const Index* clusters, Index k) {
   const Lanes lanes = gather(shares, clusters);
   const float rest = k > kLanes && clusters[kLast] == k ? 1 - total(lanes) : 0;
@@ -51,16 +51,16 @@ struct Pin {
 
 // With kDense all nodes have the same lanes, so sums by cluster are sums of vectors.
 template <bool kDense>
-class HomeModel {
+class CopyModel {
  public:
   struct Parameters {
     std::vector<float> shares, chances, backgrounds;  // padded rows of `stride`
-    std::span<const Beliefs::Home> homes;
+    std::span<const Beliefs::Latent> latents;
     Index k;
     Offset stride;
   };
 
-  HomeModel(const Parameters& parameters, double* counts)
+  CopyModel(const Parameters& parameters, double* counts)
       : p_(parameters), counts_(counts), sums_(p_.k + 1), odds_(kDense ? 0 : p_.k + 1) {}
 
   // Returns log₂ of the edge's odds against chance.
@@ -70,7 +70,7 @@ class HomeModel {
     const float *chances = &p_.chances[size * p_.stride],
                 *backgrounds = &p_.backgrounds[size * p_.stride];
     const Index some = *std::min_element(pins[0].clusters, pins[0].clusters + kLanes);
-    const float any = p_.homes[size * k + some].any, purity = p_.homes[size * k + some].purity;
+    const float any = p_.latents[size * k + some].any, purity = p_.latents[size * k + some].purity;
 
     if constexpr (!kDense) sums_.reserve(kLanes * pins.size());
     Lanes sums = {};
@@ -89,23 +89,23 @@ class HomeModel {
       if constexpr (kDense) {
         sums += log_term;
       } else {
-        const float base = log_term[kLast];  // for a home that the node does not list
+        const float base = log_term[kLast];  // for a cluster that the node does not list
         log_base += base;
         for (int lane = 0; lane < kLast && pin.clusters[lane] < k; ++lane)
           sums_[pin.clusters[lane]] += log_term[lane] - base;
       }
     }
 
-    // The posterior of the home.
+    // The posterior of the latent cluster.
     double* counts = counts_ + size * (2 * Offset(k) + 2);
     float top = std::max(0.f, -log_base), sum = 0;
-    Lanes homes = {};
+    Lanes latents = {};
     if constexpr (kDense) {
       top = std::max(top, largest(sums));
       IntLanes clusters;
       std::memcpy(&clusters, pins[0].clusters, sizeof clusters);
-      homes = clusters < k ? load(chances) * exp2(sums - top) : homes;
-      sum = total(homes);
+      latents = clusters < k ? load(chances) * exp2(sums - top) : latents;
+      sum = total(latents);
     } else {
       float unlisted = any;
       listed_.clear();
@@ -117,12 +117,12 @@ class HomeModel {
         sum += odds_[a] = chances[a] * exp2(Lanes{} + (bits - top))[0];
       sum += std::max(unlisted, 0.f) * exp2(Lanes{} - top)[0];
     }
-    float homeless = (1 - any) * exp2(Lanes{} - (log_base + top))[0];
-    const float scale = 1 / (sum + homeless);
-    homeless *= scale;
+    float unplaced = (1 - any) * exp2(Lanes{} - (log_base + top))[0];
+    const float scale = 1 / (sum + unplaced);
+    unplaced *= scale;
     if constexpr (kDense) {
-      homes *= scale;
-      for (Index a = 0; a < k; ++a) counts[a] += weight * values * homes[a];
+      latents *= scale;
+      for (Index a = 0; a < k; ++a) counts[a] += weight * values * latents[a];
     } else {
       for (const auto& [a, _] : listed_) counts[a] += weight * values * (odds_[a] *= scale);
     }
@@ -130,13 +130,13 @@ class HomeModel {
     float copies = 0;
     for (Pin& pin : pins) {
       if constexpr (!kDense) {
-        homes = gather(odds_.data(), pin.clusters);
-        homes = kIsLast ? Lanes{} + std::max(sum * scale - total(homes), 0.f) : homes;
+        latents = gather(odds_.data(), pin.clusters);
+        latents = kIsLast ? Lanes{} + std::max(sum * scale - total(latents), 0.f) : latents;
       }
-      const Lanes without = homes * exp2(-load(pin.log_term));
-      const float at_home = total(without), norm = 1 / (homeless + at_home);
+      const Lanes without = latents * exp2(-load(pin.log_term));
+      const float placed = total(without), norm = 1 / (unplaced + placed);
       const Lanes copy = purity * norm * without * load(pin.inverse_share);
-      const Lanes odds = load(pin.background) * (1 - purity * norm * at_home) + copy;
+      const Lanes odds = load(pin.background) * (1 - purity * norm * placed) + copy;
       copies += pin.value * total(load(pin.belief) * copy) / total(load(pin.belief) * odds);
       store(pin.odds, odds);
     }
@@ -284,28 +284,28 @@ Beliefs::EdgeSums Beliefs::update_edges(const Context& context, Offset length,
   return {sums, evidence};
 }
 
-Beliefs::EdgeSums Beliefs::update_by_homes(const Context& context, std::span<const float> shares,
-                                           std::span<const Home> homes) {
-  const Offset classes = homes.size() / k_, stride = k_ + kLanes;
+Beliefs::EdgeSums Beliefs::update_by_copies(const Context& context, std::span<const float> shares,
+                                            std::span<const Latent> latents) {
+  const Offset classes = latents.size() / k_, stride = k_ + kLanes;
   for (Offset e = 0; e < (edges_.order ? 1 : edges_.count); ++e)
     expect(edges_.size(e) < 2 || size_class(edges_.size(e)) < classes,
-           "each size class needs its homes");
+           "each size class needs its parameters");
   const auto run = [&]<class Model>(std::type_identity<Model>) {
     typename Model::Parameters parameters{padded(shares, k_),
                                           std::vector<float>(classes * stride),
                                           std::vector<float>(classes * stride, 1),
-                                          homes,
+                                          latents,
                                           k_,
                                           stride};
     for (Offset at = 0; at < classes * k_; ++at) {
-      parameters.chances[at / k_ * stride + at % k_] = homes[at].chance;
-      parameters.backgrounds[at / k_ * stride + at % k_] = homes[at].background;
+      parameters.chances[at / k_ * stride + at % k_] = latents[at].chance;
+      parameters.backgrounds[at / k_ * stride + at % k_] = latents[at].background;
     }
     return update_edges(context, classes * (2 * Offset(k_) + 2),
                         [&](double* counts) { return Model(parameters, counts); });
   };
-  return k_ <= kLanes ? run(std::type_identity<HomeModel<true>>{})
-                      : run(std::type_identity<HomeModel<false>>{});
+  return k_ <= kLanes ? run(std::type_identity<CopyModel<true>>{})
+                      : run(std::type_identity<CopyModel<false>>{});
 }
 
 Beliefs::EdgeSums Beliefs::update_by_tables(const Context& context, std::span<const float> odds,

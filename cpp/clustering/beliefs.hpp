@@ -1,6 +1,6 @@
 // Belief propagation, one synchronous sweep at a time. A node weighs only its kLanes likeliest
 // clusters, with the others pooled, so a pin costs the same for any k. _model/beliefs.py has the
-// equations of the two models of an edge: copies of a home cluster, and a table of combinations.
+// equations of the two models of an edge: copies of a latent cluster, and a table of combinations.
 #pragma once
 
 #include "clustering/clusters.hpp"
@@ -16,21 +16,22 @@ class Beliefs {
   Beliefs(const Context& context, const Edges& edges, double worth, Index k,
           std::span<const Index> candidates, std::span<const float> start);
 
-  // What the home model says of one cluster, for edges of one size class.
-  struct Home {
-    float chance;      // that an edge has this home
+  // What the copy model says of one cluster, for edges of one size class.
+  struct Latent {
+    float chance;      // that an edge has it as its latent cluster
     float background;  // the cluster's odds as the source of a pin that is not a copy
     float any;         // the sum of `chance` over the component
-    float purity;      // the chance that a pin copies its edge's home
+    float purity;      // the chance that a pin copies its edge's latent cluster
   };
   struct EdgeSums {
-    // With homes, for each size class: k pins by the edge's home, k pins by any one cluster of the
-    // edge's component, all pins with a home, and the copies. With tables, each cell's edges.
+    // In the copy model, for each size class: k pins by the edge's latent cluster, k pins by any
+    // one cluster of the edge's component, all pins of edges with a latent cluster, and the copies.
+    // With tables, each cell's edges.
     Buffer<double> counts;
     double evidence;  // Bethe's estimate of the log-likelihood ratio in nats, before this update
   };
-  EdgeSums update_by_homes(const Context& context, std::span<const float> shares,
-                           std::span<const Home> homes);
+  EdgeSums update_by_copies(const Context& context, std::span<const float> shares,
+                            std::span<const Latent> latents);
   EdgeSums update_by_tables(const Context& context, std::span<const float> odds, int largest);
 
   // Sums each node's messages. `reaction[a]` × its degree² × its belief in a undoes its own part in

@@ -171,10 +171,11 @@ Buffer<Index> move_nodes(const Context& context, const Graph& graph, std::span<c
     volumes[labels[i]] += graph.nodes[i].volume, clusters += !sizes[labels[i]]++;
   std::iota(waiting.begin(), waiting.end(), 0);
 
-  // A move raises modularity, times the whole volume, by links − price × the other's extra volume.
+  // A move raises modularity, times the whole volume, by links − penalty × the other's extra
+  // volume.
   struct Move {
     Index node, from, to;
-    float links, price;
+    float links, penalty;
     double volume, limit;
   };
   const Index salt = Index(mix(seed + 1) >> 33);  // settles ties
@@ -196,7 +197,7 @@ Buffer<Index> move_nodes(const Context& context, const Graph& graph, std::span<c
     std::int64_t top = 0;
     const double rest = volumes[own] - node.volume;
     tally.drain([&](Index b, float links) {
-      const float gain = links - stay - move.price * float(volumes[b] - rest);
+      const float gain = links - stay - move.penalty * float(volumes[b] - rest);
       const std::int64_t packed =
           std::int64_t(std::bit_cast<std::int32_t>(gain)) << 32 | (b ^ salt);
       top = std::max(top, packed & -std::int64_t(volumes[b] <= move.limit));
@@ -204,14 +205,14 @@ Buffer<Index> move_nodes(const Context& context, const Graph& graph, std::span<c
     if (top >> 32) {
       move.to = Index(top) ^ salt;
       move.links =
-          std::bit_cast<float>(Index(top >> 32)) + move.price * float(volumes[move.to] - rest);
+          std::bit_cast<float>(Index(top >> 32)) + move.penalty * float(volumes[move.to] - rest);
     }
     return move;
   };
 
   std::vector<std::vector<Move>> moves;
   std::vector<Index> moved;
-  std::vector<std::uint8_t> disturbed(n);
+  std::vector<std::uint8_t> queued(n);
   PerThread<Tally<float>> tallies(context, k);
   for (int round = 0; round < rounds && !waiting.empty(); ++round) {
     // Each window of the waiting nodes gives one run to each batch, so memory is read in order.
@@ -244,11 +245,11 @@ Buffer<Index> move_nodes(const Context& context, const Graph& graph, std::span<c
         moves[c.index] = std::move(found);
       });
       for (auto& part : moves) {
-        for (const auto& [i, from, to, links, price, volume, limit] : part) {
+        for (const auto& [i, from, to, links, penalty, volume, limit] : part) {
           if (sizes[from] == 1 && clusters <= fewest) continue;
-          disturbed[i] = !sizes[to] || volumes[to] > limit ||
-                         links <= price * (volumes[to] + volume - volumes[from]);
-          if (disturbed[i]) continue;
+          queued[i] = !sizes[to] || volumes[to] > limit ||
+                      links <= penalty * (volumes[to] + volume - volumes[from]);
+          if (queued[i]) continue;
           volumes[from] -= volume, volumes[to] += volume;
           clusters -= !--sizes[from], ++sizes[to];
           labels[i] = to;
@@ -262,14 +263,14 @@ Buffer<Index> move_nodes(const Context& context, const Graph& graph, std::span<c
       for (Offset at = c.begin; at < c.end; ++at) {
         for (auto link : graph[moved[at]]) {
           if (labels[link.node] != labels[moved[at]])
-            __atomic_store_n(&disturbed[link.node], 1, __ATOMIC_RELAXED);
+            __atomic_store_n(&queued[link.node], 1, __ATOMIC_RELAXED);
         }
       }
     });
-    Offset woken = 0;
+    Offset kept = 0;
     waiting.resize(n + Offset(1));
-    for (Index i = 0; i < n; ++i) waiting[woken] = i, woken += std::exchange(disturbed[i], 0);
-    waiting.resize(woken);
+    for (Index i = 0; i < n; ++i) waiting[kept] = i, kept += std::exchange(queued[i], 0);
+    waiting.resize(kept);
   }
   clusters = 0;
   for (Index& size : sizes) size = std::exchange(clusters, clusters + (size > 0));

@@ -43,11 +43,14 @@ Buffer<Index> move_nodes(const Context& context, const Graph& graph, std::span<c
                          std::uint64_t seed);
 
 enum class Linkage {
-  average,  // the pair with the largest link / (volume × volume)
-  ward,  // the pair with the least (v v′ / (v + v′)) / (cost + link / link by chance), for shares v
-  smallest,  // the smallest cluster, with its neighbour of that kind
-  evidence,  // the pair that loses least of Σ volume × KL(share inside ‖ share) − cost × label
-             // entropy
+  // The pair with the largest link / (volume × volume).
+  average,
+  // The pair with the least (v v′ / (v + v′)) / (cost + link / link by chance), for shares v.
+  ward,
+  // The smallest cluster, with its neighbour by `average`.
+  smallest,
+  // The pair that loses least of Σ volume × KL(share inside ‖ share) − cost × label entropy.
+  evidence,
 };
 
 struct Merges {

@@ -11,8 +11,8 @@ namespace hyperpart {
 namespace {
 
 constexpr Offset kWeighed = 16;  // of a cluster's densest neighbours, where the linkage is costly
-constexpr double kGrown =
-    1.1;  // a partner that has grown by less keeps a merge's place in the order
+// A partner that has grown by less than this keeps a merge's place in the order.
+constexpr double kGrown = 1.1;
 
 class Merger {
  public:
@@ -29,7 +29,7 @@ class Merger {
         tallies_(context, graph.size()) {
     std::iota(parent_.begin(), parent_.end(), 0);
     for (Index a = 0; a < graph.size(); ++a) volumes_[a] = float(graph.nodes[a].volume);
-    // Where many clusters each take part in few merges, their faintest links decide nothing.
+    // Where many clusters each take part in few merges, their lightest links decide nothing.
     const bool prunes = fewest > 256 && 16 * fewest > graph.size();
     parallel_for(context, graph.size(), graph.grain(), [&](Chunk c) {
       std::vector<Graph::Link> links;

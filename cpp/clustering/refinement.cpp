@@ -15,11 +15,11 @@ constexpr Offset kMaxRow = 256;  // clusters up to which a summary can be a dens
 constexpr Offset kMaxCounted = 24;  // clusters up to which small edges are counted in registers
 constexpr float kSettled = 1e-3f;   // the share of the nodes that may still move in the last sweep
 constexpr Offset kLargeEdges = 16;  // pins on average
+constexpr Offset kFittedForMoves = UrnFit::kFitted / 4;  // they need a rougher prior than scores
 constexpr float kNever = -1e30f;
 constexpr Offset kCacheBytes = 1 << 20;
 
-// Averaged over α, the next pin's odds for a cluster are still 1 + r / (α s), with the mean of 1 /
-// α.
+// Averaged over α, the next pin's odds for a cluster are 1 + p r / s. This is p, the mean 1 / α.
 float mean_inverse_alpha(Lanes posterior, float drawn) {
   const Lanes fresh = posterior / (1 + kInverseAlphas * drawn);
   return total(fresh * kInverseAlphas) / total(fresh);
@@ -62,8 +62,7 @@ class Weigher {
  public:
   Weigher(const Context& context, const Urn& urn, const Affinity<float>& links, double worth,
           std::span<const Index> labels, Index k)
-      : fit(context, urn, labels, k,
-            UrnFit::kFitted / 4),  // moves need a rougher prior than scores
+      : fit(context, urn, labels, k, kFittedForMoves),
         links_(links),
         edges_(urn.edges),
         worth_(float(worth)),
@@ -92,7 +91,7 @@ class Weigher {
                  [&](Chunk c) { for_lengths(c, starts[c.index]); });
     summaries_ = Buffer<float>(context, starts.back(), "refining the clusters");
     stale_ = Buffer<bool>::filled(context, places_.size(), true);
-    awake = Buffer<bool>::filled(context, edges_.nodes, true);
+    queued = Buffer<bool>::filled(context, edges_.nodes, true);
   }
 
   // Brings the terms of each cluster, and the summaries that are stale, up to date.
@@ -140,16 +139,16 @@ class Weigher {
     });
   }
 
-  // Wakes the neighbours of a node that moved. Those in large edges wake as these are summarised.
-  void disturb(Index i) {
+  // Queues the neighbours of a node that moved; those in large edges, once these are summarised.
+  void queue_neighbours(Index i) {
     for (Offset at = links_.starts[i]; at < links_.starts[i + 1]; ++at) {
       const Offset j = links_.columns[at];
-      set(j < links_.nodes ? awake[j] : stale_[j - links_.nodes]);
+      set(j < links_.nodes ? queued[j] : stale_[j - links_.nodes]);
     }
   }
 
   UrnFit fit;
-  Buffer<bool> awake;
+  Buffer<bool> queued;
 
  private:
   // log₂ odds from a neighbour in this cluster, by a pair or a triple, and from the cluster's size.
@@ -221,7 +220,7 @@ class Weigher {
     *reinterpret_cast<Summary*>(row - kHeader) = {
         dense ? 0 : Index(listed.size()), float(edges_.weight(e)),
         float(1 / links_.large.weight(g)), inverse_alpha, pooled};
-    for (Index i : edges_[e]) set(awake[i]);
+    for (Index i : edges_[e]) set(queued[i]);
   }
 
   void prefetch(Index i) const {
@@ -241,12 +240,12 @@ class Weigher {
   template <bool kRow>
   void weigh(Index i, Odds& odds) const {
     const Index *labels = fit.labels.data(), own = labels[i];
-    const UrnFit::Cluster& home = fit.clusters[own];
-    const double volume = fit.urn.component_volumes[home.component];
+    const UrnFit::Cluster& cluster = fit.clusters[own];
+    const double volume = fit.urn.component_volumes[cluster.component];
     const float inverse_share =
-        float(volume / std::max(home.volume - fit.urn.degrees[i], 1e-9 * volume));
+        float(volume / std::max(cluster.volume - fit.urn.degrees[i], 1e-9 * volume));
     const Terms own_terms =
-        terms_of(own, shares_[own] * (1 - 1.f / float(home.size)), inverse_share);
+        terms_of(own, shares_[own] * (1 - 1.f / float(cluster.size)), inverse_share);
     const Terms* const sources[] = {terms_.data(), &own_terms};
     const auto terms = [&](Index a) -> const Terms& { return sources[a == own][a == own ? 0 : a]; };
     const std::uint32_t *columns = links_.columns.data(), n = links_.nodes;
@@ -374,8 +373,8 @@ class Weigher {
   float worth_;
   Offset width_;  // of a row; 0 where there are too many clusters for one
   Offset small_;  // edges that are read as pairs and triples
-  float pair_inverse_alpha_ = 0,
-        split_inverse_alpha_ = 0;  // the second of a triple whose other two pins differ
+  float pair_inverse_alpha_ = 0;
+  float split_inverse_alpha_ = 0;  // for a triple whose other two pins differ
   std::vector<Terms> terms_;
   std::vector<float> shares_, log_shares_;  // of the component's nodes
   Buffer<Offset> places_;
@@ -397,7 +396,7 @@ Refined refine(const Context& context, const Urn& urn, const Affinity<float>& li
   std::vector<std::vector<std::pair<Index, Index>>> moves(chunk_count(n, weigher.grain()));
   const auto choose = [&](Chunk c, Index i, const Odds& odds) {
     const auto [place, bits] = odds.best();
-    weigher.awake[i] = false;
+    weigher.queued[i] = false;
     if (with_confidence) confidence[i] = odds.probability(place, bits);
     if (place != odds.own && (held.empty() || !held[i]))
       moves[c.index].emplace_back(i, odds.clusters[place]);
@@ -411,7 +410,7 @@ Refined refine(const Context& context, const Urn& urn, const Affinity<float>& li
       weigher.refresh();
       weigher.for_nodes(
           [&](Index i) {
-            return bool(int(weigher.awake[i]) & ((mix(salt + i) & last_half) == half));
+            return bool(int(weigher.queued[i]) & ((mix(salt + i) & last_half) == half));
           },
           choose);
       const Offset before = moved;
@@ -421,7 +420,7 @@ Refined refine(const Context& context, const Urn& urn, const Affinity<float>& li
       parallel_for(context, moves.size(), grain_for(moves.size(), 64.0 * (moved - before)),
                    [&](Chunk c) {
                      for (Offset part = c.begin; part < c.end; ++part) {
-                       for (const auto& [i, _] : moves[part]) weigher.disturb(i);
+                       for (const auto& [i, _] : moves[part]) weigher.queue_neighbours(i);
                        moves[part].clear();
                      }
                    });

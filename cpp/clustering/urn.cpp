@@ -187,8 +187,7 @@ std::vector<Score> UrnFit::scores() const {
   const auto few = has_few_combinations() ? representatives(1) : std::vector<Representative>();
   const auto add_edges = [&](double* sums, Offset begin, Offset end) {
     Counts counts(clusters.size());
-    constexpr Offset kBatch =
-        32;  // edges whose posteriors are taken together, so that they overlap
+    constexpr Offset kBatch = 32;  // edges whose posteriors overlap in the processor
     for (Offset first = begin; first < end; first += kBatch) {
       struct {
         Lanes odds;

@@ -38,8 +38,8 @@ class UrnFit {
     double volume = 0;
     Index size = 0, component = 0;
     float inverse_share = 0;
-    float inverse_size = 0,
-          use = 0;  // what a pin uses up of it, and of the component; 0 with values
+    // What a pin uses up of the cluster, and of the component. Both are 0 if pins have values.
+    float inverse_size = 0, use = 0;
   };
   // One edge's sums by cluster: of its pins, or of their values and those squared.
   struct Counts {

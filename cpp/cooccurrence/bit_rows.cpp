@@ -9,7 +9,7 @@ namespace {
 
 constexpr Offset kBand = 8;  // nodes whose faces start on a byte of their own
 
-// Unlike a char, it aliases nothing, so a store forces no reloads. Each phase is a call of its own.
+// Unlike a char, it aliases nothing, so a store forces no reloads.
 using Byte = char8_t;
 
 // Numbers the faces: by lowest node, then by the combinatorial rank of the others.

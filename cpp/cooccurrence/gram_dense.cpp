@@ -18,7 +18,7 @@ struct WeightedTail : Tail {
   double weight;
 };
 
-// Pins are first dealt to blocks of rows that fit the cache, so the additions never miss it.
+// Pins are first sorted into blocks of rows that fit the cache, so the additions never miss it.
 template <class Record>
 void add_pairs(const Context& context, const Edges& groups, double* matrix) {
   constexpr bool kWeighted = std::is_same_v<Record, WeightedTail>;
@@ -136,7 +136,7 @@ Buffer<double> gram_by_pairs(const Context& context, const Edges& groups, double
 }
 
 // Groups are taken in panels of a few dozen. Each strip of columns spreads its part of a panel into
-// a dense array that fits the first cache, and each row adds up the groups that hold its node.
+// a dense array that fits the L1 cache, and each row adds up the groups that hold its node.
 Buffer<double> gram_by_panels(const Context& context, const Edges& groups, double scale,
                               std::span<const double> diagonal) {
   const Offset n = groups.nodes;

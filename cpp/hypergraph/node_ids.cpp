@@ -62,12 +62,12 @@ IndexedNodes index_scattered(const Context& context, std::span<const Id> ids, Id
   const std::uint64_t salt = mix(std::uint64_t(low));
   Buffer<Id> slots;
   std::atomic<Offset> found;
-  const auto home = [&](Id id) -> Offset { return mix(id + salt) & (slots.size() - 1); };
+  const auto first_slot = [&](Id id) -> Offset { return mix(id + salt) & (slots.size() - 1); };
   const auto ahead = [&](Offset i) {
-    return home(ids[std::min<Offset>(i + 16, std::ssize(ids) - 1)]);
+    return first_slot(ids[std::min<Offset>(i + 16, std::ssize(ids) - 1)]);
   };
   const auto probe = [&](Id id) {
-    Offset slot = home(id);
+    Offset slot = first_slot(id);
     for (Id held; (held = __atomic_load_n(&slots[slot], __ATOMIC_RELAXED)) != id && held != low;) {
       slot = (slot + 1) & (slots.size() - 1);
     }

@@ -158,8 +158,8 @@ class Beliefs:
     ) -> None: ...
     @property
     def marginals(self) -> Array: ...
-    def update_by_homes(
-        self, context: Context, shares: Array, homes: Array, /
+    def update_by_copies(
+        self, context: Context, shares: Array, latents: Array, /
     ) -> tuple[Array, float]: ...
     def update_by_tables(
         self, context: Context, odds: Array, largest: int, /

@@ -1,4 +1,4 @@
-"""The front door: checks the arguments, runs a method on the linked nodes, numbers the result."""
+"""`partition` checks the arguments, runs a method on the linked nodes, and numbers the result."""
 
 import warnings
 from collections.abc import Mapping

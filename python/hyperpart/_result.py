@@ -39,7 +39,7 @@ class Partition:
     method
         What ran.
     supported
-        With "auto", how many clusters the evidence bears. If that is below k, the least cohesive
+        With "auto", how many clusters have evidence. If that is below k, the least cohesive
         were split to make up the number. Otherwise None.
     names
         With `known`, each label's name, or None for a cluster without one. Otherwise None.

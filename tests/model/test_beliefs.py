@@ -47,10 +47,10 @@ def test_messages_under_homes(k, instruction_set):
         # The pooled clusters count as background at their own shares.
         copied = rng.uniform(0.1, 0.6, k) if k <= 8 else np.full(k, 0.4)
         chance, background = copied * shares / purity, (1 - copied) / (1 - copied @ shares)
-        homes = np.float32(
+        latents = np.float32(
             np.stack(np.broadcast_arrays(chance, background, chance.sum(), purity), 1)
         )
-        beliefs.update_by_homes(context, shares, np.stack([homes, homes]))
+        beliefs.update_by_copies(context, shares, np.stack([latents, latents]))
         draws = np.vstack([background, (1 - purity) * background + purity * np.eye(k) / shares])
 
         def odds_of(size):

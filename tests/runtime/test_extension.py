@@ -65,7 +65,7 @@ def test_kernels_survive_any_arguments(rows, data):
         shares = draw(arrays(floats, np.float32, min(max(k, 0), 20)))
         for _ in range(2):
             if draw(st.booleans()):
-                beliefs.update_by_homes(
+                beliefs.update_by_copies(
                     context, shares, draw(arrays(floats, np.float32, 12 * len(shares)))
                 )
             else:

@@ -60,8 +60,8 @@ def memberships(H: Hypergraph, labels: Array) -> Any:
     both = commonest(H, labels, listing_of(edges), context).astype(np.int32)
     first, second = (np.repeat(column, sizes) for column in both.T)
     # Where a node's own vote makes a tie, the other members decide.
-    homes = np.where(first == labels.astype(np.int32)[edges.pins], second, first)
+    clusters = np.where(first == labels.astype(np.int32)[edges.pins], second, first)
     weights = np.repeat(weights_of(edges), sizes)
-    shares = sparse.csr_array((weights, (edges.pins, homes)), (H.n_nodes, count(labels)))
+    shares = sparse.csr_array((weights, (edges.pins, clusters)), (H.n_nodes, count(labels)))
     shares.data /= np.repeat(shares.sum(axis=1), np.diff(shares.indptr))
     return shares

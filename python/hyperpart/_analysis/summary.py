@@ -112,7 +112,7 @@ def _on_evidence(result: Any) -> list[str]:
     elif supported is None:
         verdict = "These clusters could be chance: they save less than their labels cost"
     else:
-        verdict = "The clusters are real but faint, so many single labels are doubtful"
+        verdict = "The clusters are real but weak, so many single labels are doubtful"
     sentences = [f"{verdict} (strength {strength:.3g})."]
     if not result._judgement[1]:
         sentences.append(

@@ -8,7 +8,7 @@ import numpy as np
 
 from hyperpart import _core
 from hyperpart._clustering import search
-from hyperpart._clustering.confidence import SURE
+from hyperpart._clustering.confidence import CONFIDENT
 from hyperpart._clustering.solution import Clusters, Solution
 from hyperpart._clustering.starts import Starts
 from hyperpart._hypergraph.edges import edge_sizes, linking_edges, rescaled
@@ -18,9 +18,9 @@ from hyperpart._model.urn import Score
 from hyperpart._runtime.arguments import Array
 from hyperpart._runtime.execution import Context
 
-_STRAY = 0.2  # of an even share of the larger components' nodes
-_LARGE = 0.05  # of all the nodes
-# Components this large, in pins, get a search of their own, which also finds faint and unlike-node
+_MINOR = 0.2  # a component is minor below this share of (its and all larger ones' nodes) / k
+_LARGE = 0.05  # share of all the nodes, from which a minor component is large
+# Components this large, in pins, get a search of their own, which also finds weak and unlike-node
 # clusters. It costs about 0.05 s, so only so many get one unless their own sweeps cost as much.
 _ALONE, _MOST_ALONE, _ALWAYS_ALONE = 2000, 16, 50_000
 
@@ -46,7 +46,7 @@ def solve_default(
         )
     else:
         totals = np.cumsum(sizes)
-        main = int(np.count_nonzero((sizes >= _STRAY * totals / k) | (totals - sizes < k)))
+        main = int(np.count_nonzero((sizes >= _MINOR * totals / k) | (totals - sizes < k)))
         inside = components < main
         found = None
         if main < k:
@@ -54,11 +54,15 @@ def solve_default(
                 _part(edges, spread(inside, linked, False), context), components[inside]
             )
             found = _leaving_room(shared, k, sizes[main:] / totals[-1])
-        best = _with_strays(found, components, inside, k) if found else _dealt(components, sizes, k)
+        best = (
+            _with_minors(found, components, inside, k)
+            if found
+            else _whole_components(components, sizes, k)
+        )
 
     confidence = best.confidence
     # Nothing but its size speaks for a cluster that holds none of a node's neighbours.
-    if best.alike and (doubtful := confidence < SURE).any():
+    if best.alike and (doubtful := confidence < CONFIDENT).any():
         labels = spread(best.labels.astype(np.int32, copy=False), linked, 0)
         asked = spread(doubtful, linked, False)
         alone = _core.without_neighbour_in_cluster(context, edges, labels, asked)[linked]
@@ -76,22 +80,24 @@ def solve_default(
     )
 
 
-def _leaving_room(starts: Starts, k: int, strays: Array) -> Clusters | None:
-    """Divide the main components, if at all, given each stray's share of the nodes.
+def _leaving_room(starts: Starts, k: int, minors: Array) -> Clusters | None:
+    """Divide the main components, if at all, given each minor component's share of the nodes.
 
-    Strays get the clusters for which the main components have no evidence. A large one also comes
-    before a cut that no gap in the spectrum marks, as of a cloud in two.
+    Minor components get the clusters for which the main ones have no evidence. A large one also
+    comes before a cut that no gap in the spectrum marks, as when a continuum is cut in two.
     """
     found, main = search.with_k(starts, k), len(starts.problem.sizes)
-    spare, large = k - found.supported, int(np.count_nonzero(strays >= _LARGE))
-    if is_cloud := large > spare and starts.spectrum(k).outliers() < k:
+    spare, large = k - found.supported, int(np.count_nonzero(minors >= _LARGE))
+    if lacks_gap := large > spare and starts.spectrum(k).outliers() < k:
         spare = large
-    spare = min(spare, k - main, len(strays))
+    spare = min(spare, k - main, len(minors))
     if not spare or k - spare == main:
         return None if spare else found
-    fewer = search.with_k(starts, k - spare, None if is_cloud else found.candidates)
+    fewer = search.with_k(starts, k - spare, None if lacks_gap else found.candidates)
     # Where both come from the same candidates, the evidence has the last word.
-    return found if found.candidates and not is_cloud and found.evidence > fewer.evidence else fewer
+    return (
+        found if found.candidates and not lacks_gap and found.evidence > fewer.evidence else fewer
+    )
 
 
 def _part(edges: _core.Edges, keep: Array, context: Context) -> _core.Edges:
@@ -142,23 +148,23 @@ def _joined(parts: list[tuple[Array, Clusters]]) -> Clusters:
     )
 
 
-def _dealt(components: Array, sizes: Array, k: int) -> Clusters:
-    """Deal the components, largest first, each to the cluster that is smallest so far."""
-    loads, homes = [(0, cluster) for cluster in range(k)], []
+def _whole_components(components: Array, sizes: Array, k: int) -> Clusters:
+    """Give each component, largest first, to the cluster that is smallest so far."""
+    loads, clusters = [(0, cluster) for cluster in range(k)], []
     for size in sizes.tolist():
         load, cluster = loads[0]
-        homes.append(cluster)
+        clusters.append(cluster)
         heapq.heapreplace(loads, (load + size, cluster))
     confidence = np.where(components < k, 1.0, 1 / k)  # nothing ties the others to their cluster
-    return Clusters(np.array(homes)[components], "whole components", confidence, k)
+    return Clusters(np.array(clusters)[components], "whole components", confidence, k)
 
 
-def _with_strays(found: Clusters, components: Array, inside: Array, k: int) -> Clusters:
-    """Give the largest strays the clusters that are left, and put the others in the largest."""
-    strays = components[~inside]
-    if not strays.size:
+def _with_minors(found: Clusters, components: Array, inside: Array, k: int) -> Clusters:
+    """Give the largest minor components the unused clusters, and the others the largest cluster."""
+    minors = components[~inside]
+    if not minors.size:
         return found
-    own = count(found.labels) + strays - strays.min()
+    own = count(found.labels) + minors - minors.min()
     return replace(
         found,
         labels=spread(

@@ -59,7 +59,7 @@ def solve_known(
         )
     problem, given = problem_within(edges, components, seed, context), classes[linked]
     labels, held = _spread(problem, given), given >= 0
-    sure = np.ones(len(given))
+    ceiling = np.ones(len(given))
 
     @functools.cache
     def unguided() -> Solution:
@@ -70,20 +70,20 @@ def solve_known(
         extra = _unnamed(found.labels, given, labels < 0, k and k - named)
         labels = np.where(extra >= 0, named + extra, labels)
         assert found.confidence is not None
-        sure = np.where(extra >= 0, found.confidence, 1)
-    stray = labels < 0  # its component has no known node, and gets no cluster
-    labels[stray] = np.bincount(np.r_[labels[~stray], classes[classes >= 0]]).argmax()
+        ceiling = np.where(extra >= 0, found.confidence, 1)
+    unreached = labels < 0  # its component has no known node, and gets no cluster
+    labels[unreached] = np.bincount(np.r_[labels[~unreached], classes[classes >= 0]]).argmax()
 
     parts = pieces(labels, problem.components)
     # Each part holds on to one node, a known one if it has any, so that none empties.
-    order = np.lexsort((sure, held))
+    order = np.lexsort((ceiling, held))
     anchors = np.empty(count(parts), np.intp)
     anchors[parts[order]] = order
     held[anchors] = True
     parts, confidence = _refined(problem, parts, held)
-    confidence = np.minimum(confidence, sure)
+    confidence = np.minimum(confidence, ceiling)
     labels, method = labels[anchors][parts], "auto: known labels"
-    confidence = np.where(stray, 1 / max(count(labels), named), confidence)
+    confidence = np.where(unreached, 1 / max(count(labels), named), confidence)
     strength = urn.score(problem, parts).strength if count(parts) > len(problem.sizes) else None
     # Spreading supposes that like nodes share edges. If they do not, the names only name clusters.
     if (
@@ -120,7 +120,7 @@ def _refined(problem: Problem, labels: Array, held: Array) -> tuple[Array, Array
     moved = urn.refine(problem, labels, SWEEPS, held=held)
     score = urn.score(problem, moved)
     if score.evidence < 0:
-        found = beliefs.propagate_homes(problem, problem.unbiased, moved, held=held)
+        found = beliefs.propagate_copies(problem, problem.unbiased, moved, held=held)
         if (
             found.fit > score.evidence
             and urn.score(problem, found.labels).gain.sum() > score.gain.sum() / 2

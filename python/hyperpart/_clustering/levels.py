@@ -16,22 +16,23 @@ from hyperpart._runtime.arguments import Array
 SWEEPS = 4  # at most, of the last refinement
 _FINEST = 64  # clusters at least at the first level
 _STEP = 4  # times fewer clusters at each level than at the last
-_SHARP = 2  # times stronger the splits of a finest level are than any finer one
+_SHARP = 2  # a level is the last if its splits are this many times as strong as any finer one
 _DAMPING = 0.4  # on labelled sets, 0.33 to 0.5 did about equally well, and 1 much worse
 
 Merit = Callable[[Score], Array]
 
 
 def evidence(score: Score) -> Array:
-    """Rises with any split that gains more than it costs."""
+    """gain − cost, which rises with any split that gains more than it costs."""
     return score.gain - score.cost
 
 
-def prominence(score: Score) -> Array:
-    """Rises only with a split whose strength is about S^0.6 or more, if S is that of the whole.
+def damped_evidence(score: Score) -> Array:
+    """(entropy + evidence)^0.4 − entropy^0.4.
 
-    Real clusters have ever fainter parts, so the evidence alone would split them almost for ever.
-    The strength asked beyond 1 is counted by volume, so that sparse clusters stand beside dense.
+    Real clusters have ever weaker parts, so the evidence alone would split them almost for ever.
+    This rises only with a split whose strength is about S^0.6 or more, if S is that of the whole.
+    The entropy is of shares of the volume, so that sparse clusters stand beside dense ones.
     """
     with_evidence = np.maximum(score.entropy + evidence(score), 0)
     return with_evidence**_DAMPING - score.entropy**_DAMPING
@@ -95,7 +96,7 @@ def merge_tree(starts: Starts, labels: Array, fewest: Array) -> Callable[[Array]
 
 
 def agglomerate(starts: Starts) -> list[Level]:
-    """Return ever coarser levels, until each component's is less prominent than an earlier one."""
+    """Return ever coarser levels, until each component's damped evidence has passed its peak."""
     problem, graph = starts.problem, starts.cliques.graph
     labels = graph.move_nodes(problem.context, singletons(graph.size), 1, 1, 1, 4, problem.seed)
     if count(labels) < (finest := min(_FINEST, graph.size // 3)):
@@ -104,7 +105,7 @@ def agglomerate(starts: Starts) -> list[Level]:
     while True:
         hierarchy.append(refined(problem, labels, 2 if hierarchy else 1))
         merits, k = (
-            np.array([prominence(x.score) for x in hierarchy]),
+            np.array([damped_evidence(x.score) for x in hierarchy]),
             counts(problem, hierarchy[-1].labels),
         )
         if ((merits.max(axis=0) > np.maximum(merits[-1], 0)) | (k <= 2)).all():
@@ -130,14 +131,14 @@ def best_cut(starts: Starts, level: Level, low: Array, merit: Merit) -> Level:
     return best
 
 
-def most_prominent(starts: Starts, hierarchy: list[Level]) -> Level:
+def best_between_levels(starts: Starts, hierarchy: list[Level]) -> Level:
     """Search between the levels on either side of the best."""
-    problem, at = starts.problem, np.argmax([prominence(x.score) for x in hierarchy], axis=0)
+    problem, at = starts.problem, np.argmax([damped_evidence(x.score) for x in hierarchy], axis=0)
     finer, best, coarser = (
         select(problem, hierarchy, np.clip(at + step, 0, len(hierarchy) - 1)) for step in (-1, 0, 1)
     )
-    between = best_cut(starts, finer, counts(problem, coarser.labels), prominence)
-    return best_of(problem, [refined(problem, between.labels), best], prominence)
+    between = best_cut(starts, finer, counts(problem, coarser.labels), damped_evidence)
+    return best_of(problem, [refined(problem, between.labels), best], damped_evidence)
 
 
 def last_level(starts: Starts, hierarchy: list[Level], k: int) -> Array:

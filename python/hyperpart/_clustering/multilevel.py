@@ -11,8 +11,8 @@ from hyperpart._model.problem import Problem
 from hyperpart._runtime.arguments import Array
 
 _ROUNDS_DOWN, _ROUNDS_UP = 2, 4  # of moves on each level; 8 of each were no more accurate
-_LINKS = 32  # for the average node; with that many, a pin needs only two of its neighbours
-_MANY_PINS = 2e6  # beyond which two neighbours must do as well, to save memory
+_LINKS = 32  # a node, on average, from which a pin is linked to two neighbours and not four
+_MANY_PINS = 2e6  # beyond which it is two as well, to save memory
 _LARGER_HALF = 0.8  # the most of a cluster's volume that one part of a split may take
 
 

@@ -1,4 +1,4 @@
-"""The default's search: start, refine, score, and stop when sure.
+"""The default's search: start, refine, score, and stop when confident.
 
 Like-node clusters win wherever they are supported: first by their labels' own evidence, then by
 belief propagation's. Only input that has none is read as edges that join unlike nodes.
@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from hyperpart._clustering import confidence, faint, levels
-from hyperpart._clustering.confidence import polished, worth_propagating
-from hyperpart._clustering.levels import SWEEPS, Level, prominence, refined
+from hyperpart._clustering import confidence, levels, weak_signal
+from hyperpart._clustering.confidence import with_confidence, worth_propagating
+from hyperpart._clustering.levels import SWEEPS, Level, damped_evidence, refined
 from hyperpart._clustering.multilevel import split
 from hyperpart._clustering.solution import Candidates, Clusters
 from hyperpart._clustering.starts import CLIQUE, VECTORS, Starts
@@ -29,12 +29,14 @@ def with_k(starts: Starts, k: int, earlier: Candidates | None = None) -> Cluster
     The candidates of an `earlier` search, for a few more clusters, need only be merged.
     """
     problem = starts.problem
-    if k <= VECTORS and (sure := _if_sure(starts, k, starts.sampled(k)) or _if_clear(starts, k)):
-        return sure
+    if k <= VECTORS and (
+        accepted := _if_confident(starts, k, starts.sampled(k)) or _if_clear(starts, k)
+    ):
+        return accepted
     if (
         k > VECTORS
         or starts.spectrum(k).outliers() != k
-        or (best := _marked(starts, k)).evidence <= 0
+        or (best := _from_gap(starts, k)).evidence <= 0
     ):
         best = _best_of(starts, k, earlier or _like_starts(starts, k))
     if count(best.labels) < k:  # a node could as well be in any part of a cluster that is split
@@ -45,10 +47,12 @@ def with_k(starts: Starts, k: int, earlier: Candidates | None = None) -> Cluster
     return best
 
 
-def _marked(starts: Starts, k: int) -> Clusters:
+def _from_gap(starts: Starts, k: int) -> Clusters:
     """With k outliers and then noise, as from planted blocks, no other start does better."""
     start = starts.spectral(k)
-    return polished(starts.problem, refined(starts.problem, start, SWEEPS), CLIQUE, [], start)
+    return with_confidence(
+        starts.problem, refined(starts.problem, start, SWEEPS), CLIQUE, [], start
+    )
 
 
 def _best_of(starts: Starts, k: int, candidates: Candidates) -> Clusters:
@@ -60,10 +64,10 @@ def _best_of(starts: Starts, k: int, candidates: Candidates) -> Clusters:
     labels = split(problem, urn.refine(problem, found[origin], SWEEPS), k)
     level = levels.scored(problem, labels)
     if (supported := levels.supported(starts, level)) == len(problem.sizes):
-        return faint.best_guess(starts, k) or confidence.unsupported(problem, level, origin)
-    rivals = [found[name] for name in others[:3]]
-    best = polished(
-        problem, level, origin, rivals, worth_propagating(problem, level, [candidates.finer])
+        return weak_signal.best_guess(starts, k) or confidence.unsupported(problem, level, origin)
+    runners_up = [found[name] for name in others[:3]]
+    best = with_confidence(
+        problem, level, origin, runners_up, worth_propagating(problem, level, [candidates.finer])
     )
     return replace(best, supported=min(supported, best.supported), candidates=candidates)
 
@@ -108,19 +112,19 @@ def without_k(starts: Starts) -> Clusters:
     connected = len(problem.sizes) == 1
     if connected and starts.shows_all():
         outliers = starts.spectrum(VECTORS).outliers()
-        if outliers > 1 and (sure := _if_clear(starts, outliers)):
-            return _or_finer(starts, sure)
+        if outliers > 1 and (accepted := _if_clear(starts, outliers)):
+            return _or_finer(starts, accepted)
     hierarchy = levels.agglomerate(starts)
-    found = {"merging": levels.most_prominent(starts, hierarchy)}
+    found = {"merging": levels.best_between_levels(starts, hierarchy)}
     found |= _other_levels(starts, count(found["merging"].labels))
-    level = levels.best_of(problem, [levels.whole(problem), *found.values()], prominence)
+    level = levels.best_of(problem, [levels.whole(problem), *found.values()], damped_evidence)
     tried = (x.score for x in (*hierarchy, *found.values()))
     split_evidence = np.max([np.where(x.cost > 0, levels.evidence(x), -np.inf) for x in tried], 0)
     if count(level.labels) > len(problem.sizes):
         best = _finished(starts, level, found, hierarchy)
-    elif connected and n >= 4 and (alike := faint.alike(starts, None)).evidence > 0:
+    elif connected and n >= 4 and (alike := weak_signal.alike(starts, None)).evidence > 0:
         return alike
-    elif connected and n >= 4 and (unlike := faint.unlike(starts, None)):
+    elif connected and n >= 4 and (unlike := weak_signal.unlike(starts, None)):
         return unlike
     else:
         best = Clusters(level.labels, "no structure", np.ones(n), len(problem.sizes))
@@ -133,27 +137,29 @@ def without_k(starts: Starts) -> Clusters:
 def _finished(
     starts: Starts, level: Level, found: dict[str, Level], hierarchy: list[Level]
 ) -> Clusters:
-    """Refine the most prominent level, or a finer one that is plainly the last."""
+    """Refine the best level, or a finer one that is plainly the last."""
     problem, labels, k = starts.problem, level.labels, count(level.labels)
     connected = len(problem.sizes) == 1
     is_spectral = connected and k <= _MOST_SPECTRAL
     origin = next((name for name, each in found.items() if each is level), "merging")
-    least = confidence.CLOSE * prominence(level.score).sum()
-    close = [x for x in hierarchy if prominence(x.score).sum() > least]
-    rivals = [x.labels for x in (*found.values(), *close) if x is not level]
+    least = confidence.CLOSE * damped_evidence(level.score).sum()
+    close = [x for x in hierarchy if damped_evidence(x.score).sum() > least]
+    runners_up = [x.labels for x in (*found.values(), *close) if x is not level]
     if (
         connected
         and k <= _MOST_NESTED
         and count(finest := levels.last_level(starts, hierarchy, k)) >= k
     ):
-        labels, rivals = finest, []
+        labels, runners_up = finest, []
     if is_spectral and starts.spectrum(VECTORS).outliers() == k:
-        rivals = []
+        runners_up = []
     level, finer = (
         refined(problem, labels, SWEEPS),
         [x.score for x in hierarchy if count(x.labels) > 2 * k],
     )
-    best = polished(problem, level, origin, rivals, worth_propagating(problem, level, finer))
+    best = with_confidence(
+        problem, level, origin, runners_up, worth_propagating(problem, level, finer)
+    )
     return _or_finer(starts, best) if is_spectral else best
 
 
@@ -163,9 +169,9 @@ def _or_finer(starts: Starts, found: Clusters) -> Clusters:
     for more in (2 * VECTORS, _MOST_SPECTRAL):
         if k < more and spectrum.ends_in_plateau() and starts.affords(more):
             spectrum = starts.spectrum(more)
-    if (marked := spectrum.outliers()) <= k:
+    if (outliers := spectrum.outliers()) <= k:
         return found
-    finer = _marked(starts, marked)
+    finer = _from_gap(starts, outliers)
     if count(finer.labels) <= k:
         return found
     strengths = starts.cliques.contraction(finer.labels).merge_order("average")[1]
@@ -178,7 +184,7 @@ def _other_levels(starts: Starts, k: int) -> dict[str, Level]:
     if len(problem.sizes) > 1 or k > _MOST_SPECTRAL:
         return {"multilevel": refined(problem, starts.cliques.multilevel(k, run=1), 1)}
     fine = refined(problem, starts.spectral(min(VECTORS, problem.edges.nodes // 2 + 1)), 1)
-    found = {f"{CLIQUE}, merged": levels.best_cut(starts, fine, np.ones(1, int), prominence)}
+    found = {f"{CLIQUE}, merged": levels.best_cut(starts, fine, np.ones(1, int), damped_evidence)}
     for gap in starts.spectra[CLIQUE].clear_gaps()[-1:]:
         found[CLIQUE] = refined(problem, starts.spectral(gap))
     return found
@@ -186,16 +192,19 @@ def _other_levels(starts: Starts, k: int) -> dict[str, Level]:
 
 def _if_clear(starts: Starts, k: int) -> Clusters | None:
     """Try the spectral start, if k eigenvalues stand out."""
-    return _if_sure(starts, k, starts.spectral(k)) if starts.spectrum(k).is_clear(k) else None
+    return _if_confident(starts, k, starts.spectral(k)) if starts.spectrum(k).is_clear(k) else None
 
 
-def _if_sure(starts: Starts, k: int, start: Array | None) -> Clusters | None:
+def _if_confident(starts: Starts, k: int, start: Array | None) -> Clusters | None:
     """Accept a start that refines to k clusters, each of high mean confidence."""
     if start is None:
         return None
     problem, spectrum = starts.problem, starts.spectra.get(CLIQUE)
     labels, q = urn.refine_with_q(problem, start, SWEEPS)
-    if count(labels) < k or (np.bincount(labels, q) / np.bincount(labels)).min() < confidence.SURE:
+    if (
+        count(labels) < k
+        or (np.bincount(labels, q) / np.bincount(labels)).min() < confidence.CONFIDENT
+    ):
         return None
     score = urn.score(problem, labels)
     if (score.gain < score.cost).any():

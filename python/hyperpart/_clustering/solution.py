@@ -35,7 +35,7 @@ class Clusters:
     labels: Array
     origin: str
     confidence: Array
-    supported: int  # how many of them the evidence bears
+    supported: int  # how many of them have evidence
     score: Score | None = None
     evidence: float = 0.0  # the score's, or belief propagation's where that is more
     spectrum: Spectrum | None = None

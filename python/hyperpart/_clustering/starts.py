@@ -22,7 +22,7 @@ FACES = "eigenvectors of W"
 
 VECTORS = 16  # one pass over the links moves this many; more are found only if nothing else works
 _TAU = 0.5  # of the mean degree; enough that dangling trees do not lead the spectrum
-_SAMPLED_LINKS = 15  # that a node keeps; clusters that it is sure of with twice as many then show
+_SAMPLED_LINKS = 15  # that a node keeps; enough to show clusters that 30 links settle
 _WORTH_SAMPLING = 100_000  # nodes; on fewer, the products stay in the cache and cost little
 
 

@@ -1,4 +1,4 @@
-"""The hypergraph: checked once at the door, then held in canonical form."""
+"""The hypergraph: checked once when it is built, then held in canonical form."""
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping

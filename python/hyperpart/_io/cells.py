@@ -79,7 +79,7 @@ def refuse_fractions(source: Text, begin: int, table: Parsed, header: list[str])
 
 
 def check_names(source: Text, begin: int, table: Parsed, header: Row | None) -> list[str]:
-    """Raise where stray lines or marks would silently become names; return any notes."""
+    """Raise where extra lines or marks would silently become names; return any notes."""
     names, data = table.names, source.data
 
     def first_line(place: int) -> str:

@@ -202,9 +202,9 @@ def _parsed(
     if kind == "part":
         raise ValueError("a partition file holds labels, not edges; use numpy.loadtxt")
     reader, options = _READERS[kind or "edges"]
-    if stray := [option for option in given if option not in options]:
-        purpose = "workbooks" if stray[0] == "sheet" else "edge lists and tables"
-        raise ValueError(f"{stray[0]}= is for {purpose}, and this is {kind or 'text'}")
+    if unused := [option for option in given if option not in options]:
+        purpose = "workbooks" if unused[0] == "sheet" else "edge lists and tables"
+        raise ValueError(f"{unused[0]}= is for {purpose}, and this is {kind or 'text'}")
     found = reader(data, request)
     return found._replace(notes=notes + found.notes)
 

@@ -1,14 +1,14 @@
 """Belief propagation, for edges too few or too noisy to settle each label, with EM as it goes.
 
-The urn's messages have no closed form under uncertain neighbours, so like nodes get a model whose
-messages do. An edge has the home a with chance t[a], or none. Each pin copies the home with
-chance ρ, and any other pin is drawn from a background r. With b[j] the belief of node j
-without this edge, and g[j] = Σ b[j] r / s, the edge's odds against chance are
+The urn's messages have no closed form under uncertain neighbours, so like nodes get the copy model,
+whose messages do. An edge has the latent cluster a with chance t[a], or none. Each pin copies that
+cluster with chance ρ, and any other pin is drawn from a background r. With b[j] the belief of node
+j without this edge, and g[j] = Σ b[j] r / s, the edge's odds against chance are
 
     (1 − Σ t) Π g[j] + Σ over a of t[a] Π ((1 − ρ) g[j] + ρ b[j, a] / s[a]).
 
 At ρ = 1 this is the planted model. Each sweep fits t and r to the shares s of that moment, so that
-neighbours who know nothing say nothing. Otherwise all nodes would rush to one cluster together.
+neighbours who know nothing say nothing. Otherwise all nodes would collapse into one cluster.
 """
 
 import math
@@ -28,12 +28,13 @@ _TRUST = 0.9  # in the labels at the start
 _PURITY = 0.95  # ρ at the start; EM lowers it much faster than it raises it
 _POOLING = 20  # pins; a cluster with fewer takes its share of copies from the others
 _SETTLED = 1e-3  # mean change of a node's beliefs in a sweep
-_SWINGING = 0.05  # the same, where they return every second sweep
+_OSCILLATING = 0.05  # the same, where they return every second sweep
 _MAX_SWEEPS = 150  # at 1.5 times the detection threshold, about 35 are needed
 _SEARCH_WORK = 2e8  # pins × sweeps
 _POLISH_SWEEPS = 6
 _FEWEST_SWEEPS = 12
-_CHOICES, _RELABELLED = 4, 0.1  # of each node's eight at most, until no more than this share moves
+# Each node's eight clusters are chosen at most so often, until no more than this share moves.
+_CHOICES, _RELABELLED = 4, 0.1
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Posterior:
     evidence: float
 
 
-class Homes:
+class CopyModel:
     """The like-node model's parameters, for each class of edge sizes."""
 
     def __init__(self, problem: Problem, data: Observations, labels: Array) -> None:
@@ -55,9 +56,8 @@ class Homes:
         classes, k = (largest - 1).bit_length(), len(self._component)
         self._sizes = np.minimum(1.5 * 2.0 ** np.arange(classes)[:, None] + 0.5, largest)
         prior = data.urn.prior(problem.context, labels, k)[:classes]
-        correlation = (prior * _core.inverse_alphas / (1 + _core.inverse_alphas)).sum(
-            axis=1
-        )  # of two pins
+        # Two pins of an urn's edge have the correlation 1 / (1 + α).
+        correlation = (prior * _core.inverse_alphas / (1 + _core.inverse_alphas)).sum(axis=1)
         self._purity = np.full((classes, 1), _PURITY)
         self._copied = np.minimum(correlation[:, None] / _PURITY, 0.99 * _PURITY) * np.ones(k)
         self.parameters = k + classes * k
@@ -70,29 +70,31 @@ class Homes:
         """Update the messages and the parameters, and return the evidence before that."""
         k, purity, copied = len(shares), self._purity, self._copied
         mean = self._by_component(copied * shares)
-        homes = [copied * shares / purity, (1 - copied) / (1 - mean), mean / purity, purity]
-        counts, evidence = beliefs.update_by_homes(
+        latents = [copied * shares / purity, (1 - copied) / (1 - mean), mean / purity, purity]
+        counts, evidence = beliefs.update_by_copies(
             context,
             shares.astype(np.float32),
-            np.stack(np.broadcast_arrays(*homes), 2, dtype=np.float32),
+            np.stack(np.broadcast_arrays(*latents), 2, dtype=np.float32),
         )
         counts = counts.reshape(len(purity), -1)
-        at_home, pins = counts[:, :k], self._by_component(counts[:, k : 2 * k])
-        with_home, copies = counts[:, -2:-1], counts[:, -1:]
+        placed, pins = counts[:, :k], self._by_component(counts[:, k : 2 * k])
+        with_latent, copies = counts[:, -2:-1], counts[:, -1:]
         all_pins = counts[:, k : 2 * k].sum(axis=1, keepdims=True)
-        self._purity = purity = np.clip((copies + 0.5) / (with_home + 1), 0.01, 0.999)
-        usual = (with_home + 0.5) / (all_pins + 1)
-        homed = (at_home + _POOLING * usual) / (pins * shares + _POOLING)
-        # Homes that no node of an edge lists are counted only in the total.
-        homed *= (with_home + 0.5) / ((homed * pins * shares).sum(axis=1, keepdims=True) + 0.5)
-        homed /= np.maximum(self._by_component(homed * shares) / 0.999, 1)
-        self._copied = np.minimum(purity * homed, 0.999)
+        self._purity = purity = np.clip((copies + 0.5) / (with_latent + 1), 0.01, 0.999)
+        usual = (with_latent + 0.5) / (all_pins + 1)
+        latent_shares = (placed + _POOLING * usual) / (pins * shares + _POOLING)
+        # Latent clusters that no node of an edge lists are counted only in the total.
+        latent_shares *= (with_latent + 0.5) / (
+            (latent_shares * pins * shares).sum(axis=1, keepdims=True) + 0.5
+        )
+        latent_shares /= np.maximum(self._by_component(latent_shares * shares) / 0.999, 1)
+        self._copied = np.minimum(purity * latent_shares, 0.999)
         each = np.minimum((self._sizes - 1) * usual * purity**2, 1)
         self.response = float(np.average(each, weights=all_pins))
         return evidence
 
 
-class Tables:
+class TableModel:
     """The unlike-node model's parameters."""
 
     response = 0.0
@@ -116,7 +118,7 @@ class Tables:
 def propagate(
     problem: Problem,
     data: Observations,
-    kind: type[Homes] | type[Tables],
+    kind: type[CopyModel] | type[TableModel],
     labels: Array,
     likeliest: Array | None,
     to_beat: float | None = None,
@@ -152,7 +154,7 @@ def propagate(
         reaction = model.response / (shares * data.volumes[component])
         sums = beliefs.update_nodes(context, priors.astype(np.float32), reaction.astype(np.float32))
         sizes, volumes, change = sums[:-1:2], sums[1::2], sums[-1]
-        # A faint signal grows slowly out of beliefs that have almost faded.
+        # A weak signal grows slowly out of beliefs that have almost faded.
         if sweep and change < (_SETTLED if fit > cost else _SETTLED / 5):
             break
         if to_beat is None:
@@ -160,8 +162,8 @@ def propagate(
                 break
         elif sweep > 1 and fit + 3 * (fit - before) < to_beat:
             break
-    # The estimate holds at a fixed point. In a few giant edges, beliefs can instead swing for ever.
-    if change > _SWINGING and abs(fit - earlier) < abs(fit - before) / 2 and to_beat is None:
+    # The estimate holds at a fixed point. In a few giant edges, beliefs can instead oscillate.
+    if change > _OSCILLATING and abs(fit - earlier) < abs(fit - before) / 2 and to_beat is None:
         fit = -math.inf
     marginals = beliefs.marginals
     del beliefs  # and its messages
@@ -172,7 +174,7 @@ def propagate(
     )
 
 
-def propagate_homes(
+def propagate_copies(
     problem: Problem,
     data: Observations,
     labels: Array,
@@ -182,9 +184,15 @@ def propagate_homes(
     """Propagate among like nodes, choosing each node's eight anew while many labels change."""
     for _ in range(_CHOICES):
         if (k := count(labels)) <= LANES:
-            return propagate(problem, data, Homes, labels, None, to_beat, held)
+            return propagate(problem, data, CopyModel, labels, None, to_beat, held)
         found = propagate(
-            problem, data, Homes, labels, urn.conditionals(problem, labels, True)[0], to_beat, held
+            problem,
+            data,
+            CopyModel,
+            labels,
+            urn.conditionals(problem, labels, True)[0],
+            to_beat,
+            held,
         )
         is_settled = count(found.labels) < k or np.mean(found.labels != labels) < _RELABELLED
         if is_settled or to_beat is not None:

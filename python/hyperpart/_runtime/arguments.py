@@ -1,4 +1,4 @@
-"""Checks on arguments, made once at the door."""
+"""Checks on arguments, made once, in the public functions."""
 
 import inspect
 import numbers

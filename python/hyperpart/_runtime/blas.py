@@ -1,8 +1,8 @@
 """One BLAS thread for the calls that use BLAS. The default method does not.
 
-Threaded BLAS rounds differently for each thread count, and its pool fights OpenMP's: the named
-methods took up to nine times as long. threadpoolctl finds the libraries. Their own functions set
-the limit, since threadpoolctl 3.8 would make it the property of the first thread to ask.
+Threaded BLAS rounds differently for each thread count, and its threads compete with OpenMP's: the
+named methods took up to nine times as long. threadpoolctl finds the libraries. Their own functions
+set the limit, since threadpoolctl 3.8 would make it the property of the first thread to ask.
 """
 
 import contextlib

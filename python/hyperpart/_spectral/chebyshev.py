@@ -17,15 +17,16 @@ from hyperpart._runtime.arguments import Array
 
 _MAX_PRODUCTS = 40
 _EXACT = 33  # nodes up to which the block spans everything
-_CACHED = 100_000
+_CACHED = 100_000  # nodes up to which a block of 8 fits the cache
 _MAX_STEPS = 10  # between two orthogonalisations
 _MAX_GROWTH = 1e3  # of one direction over another in those steps; float32 holds about 1e7
 _RESIDUAL = 0.25  # as a share of the distance to the unwanted eigenvalues
+# A gap is the ratio of one eigenvalue to the next.
 _CLEAR_GAP = 1.25
 _FAIR_GAP = 1.15
 _SLIGHT_GAP = 1.05  # planted blocks have it at twice the detection threshold
 _BULK = 1.25  # the next eigenvalue over `bulk`; planted blocks measured 0.6 to 1.2
-_HIDDEN = 0.01  # of the nodes; so many have a low degree by chance
+_HIDDEN = 0.01  # share of the nodes that may have too low a degree to show, as chance gives
 _SETTLED = 0.03  # residual below which a value is reported
 
 

@@ -124,9 +124,8 @@ class Alignment:
         scenes = np.logaddexp(fits[:, 0], fits[:, 1]).sum(axis=1) + np.log(_SCENES[:, 0])
         scene = scenes.argmax()
         evidence = np.logaddexp.reduce(scenes) - self.log_density[partners[rows]].sum()
-        for low, high in itertools.combinations(
-            squares[scene, 0].tolist(), 2
-        ):  # the directions' cost
+        # The principal directions are parameters too.
+        for low, high in itertools.combinations(squares[scene, 0].tolist(), 2):
             evidence -= log(1 + (freedom + 1) * (high - low) ** 2 / (high * low)) / 2
         evidence += self._log_map_prior(affine, gain) + self._log_prior(m)
 

@@ -31,7 +31,7 @@ _SCREENED_ROUNDS = {
     3: [(0.03, 150, 2), (0.05, 400, 2), (0.25, 60, 2), (0.03, 1000, 1)],
 }
 _SCREEN_SIDE = {2: 512, 3: 80}
-_SCREEN_POWER, _SURE_MISS = 0.35, -2.5
+_SCREEN_POWER, _CERTAIN_MISS = 0.35, -2.5
 
 
 class Round(NamedTuple):
@@ -145,8 +145,8 @@ def _screen(alignment: Alignment) -> tuple[Array, float, float]:
     expected = density[tuple(nearest)] * ball(d) * (np.maximum(distances, 0.6) * cell) ** d
     a = _SCREEN_POWER
     odds = np.log(a * (a + 1)) + (a - 1) * np.log(-np.expm1(-expected)) - expected
-    inside = np.maximum(odds[(slice(1, -1),) * d], _SURE_MISS)
-    return np.pad(inside, 1, constant_values=_SURE_MISS).astype(np.float32), start, cell
+    inside = np.maximum(odds[(slice(1, -1),) * d], _CERTAIN_MISS)
+    return np.pad(inside, 1, constant_values=_CERTAIN_MISS).astype(np.float32), start, cell
 
 
 def _simplices(points: Array, neighbours: int, context: Context) -> tuple[Array, Array]:

@@ -255,7 +255,8 @@ def _readings(table: Table, kinds: dict[int, str], stems: dict[int, str]) -> Rea
     nodes = sorted(edges[:0:-1], key=lambda j: (topics[j] != "thing", kinds[j] != "names"))
     pairs = [(node, edges[0]) for node in nodes[:3]] + [(edges[0], node) for node in nodes[:1]]
     for node, edge in pairs:
-        meaning = f"each {column_name(table, edge)} is an edge, whose members are in {column_name(table, node)}"
+        key, members = column_name(table, edge), column_name(table, node)
+        meaning = f"each {key} is an edge, whose members are in {members}"
         readings[meaning] = {"node_column": node, "edge_column": edge}
     if len(kinds) > 2 and table.header:
         if all(words.entry(cell) is not None for row in table.sample for cell in row[1:]):

@@ -12,10 +12,7 @@ from hyperpart._model.beliefs import LANES, Posterior
 
 # Beliefs can find evidence in a few hubs, or in all nodes leaning one way. Their labels then gain
 # little, whereas at 1.5 times the detection threshold they gain over half their cost.
-_LEAST_STRENGTH = {
-    True: 1 / 3,
-    False: table.LEAST_STRENGTH,
-}  # for like nodes, and for a table, which fits more
+_LEAST_STRENGTH = 1 / 3
 
 
 def best_guess(starts: Starts, k: int) -> Clusters | None:
@@ -56,7 +53,7 @@ def alike(starts: Starts, k: int | None) -> Clusters:
 
 def _propagated(starts: Starts, k: int) -> Clusters:
     problem = starts.problem
-    found = beliefs.propagate_homes(problem, problem.unbiased, starts.spectral(k))
+    found = beliefs.propagate_copies(problem, problem.unbiased, starts.spectral(k))
     return _as_clusters(starts, found, urn.score(problem, found.labels), CLIQUE)
 
 
@@ -74,7 +71,7 @@ def unlike(starts: Starts, k: int | None) -> Clusters | None:
         return None
     kind, labels = max(options, key=lambda option: table.score(problem, option[1]).evidence)
     likeliest = starts.nearest_clusters(labels, kind) if count(labels) > LANES else None
-    found = beliefs.propagate(problem, problem.bounded[0], beliefs.Tables, labels, likeliest)
+    found = beliefs.propagate(problem, problem.bounded[0], beliefs.TableModel, labels, likeliest)
     if count(found.labels) == 1:
         return None
     # Beliefs take it for structure that no node is twice in an edge, which matters on dense input.
@@ -88,7 +85,7 @@ def unlike(starts: Starts, k: int | None) -> Clusters | None:
 
 def _as_clusters(starts: Starts, found: Posterior, score: urn.Score, kind: str) -> Clusters:
     is_alike = kind == CLIQUE
-    is_sound = score.strength > _LEAST_STRENGTH[is_alike]
+    is_sound = score.strength > (_LEAST_STRENGTH if is_alike else table.LEAST_STRENGTH)
     return Clusters(
         found.labels,
         f"{kind}, belief propagation" + ("" if is_alike else ", unlike nodes"),
