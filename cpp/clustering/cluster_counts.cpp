@@ -11,12 +11,9 @@ Buffer<bool> without_neighbour_in_cluster(const Context& context, const Edges& e
   const auto is_alone = [flags = alone.data()](Index i) {
     return __atomic_load_n(flags + i, __ATOMIC_RELAXED);
   };
-  std::atomic<Offset> left = std::ranges::count(asked, true);
   PerThread<Tally<Index>> tallies(context, edges.nodes);
   parallel_for(context, edges.count, edges.grain(), [&](Chunk c) {
-    if (!left) return;
     Tally<Index>& tally = tallies[c];
-    Offset found = 0;
     for_edges(edges, c.begin, c.end, [&](Offset e, Offset first, auto size) {
       int any = 0;
       for (Offset j = 0; j < size; ++j) any |= is_alone(edges.pins[first + j]);
@@ -25,11 +22,10 @@ Buffer<bool> without_neighbour_in_cluster(const Context& context, const Edges& e
       for (Index i : edges[e]) ++tally[labels[i]];
       for (Index i : edges[e]) {
         if (int(tally[labels[i]] > 1) & int(is_alone(i)))
-          found += __atomic_exchange_n(&alone[i], false, __ATOMIC_RELAXED);
+          __atomic_store_n(&alone[i], false, __ATOMIC_RELAXED);
       }
       tally.drain([](Index, Index) {});
     });
-    left -= found;
   });
   return alone;
 }

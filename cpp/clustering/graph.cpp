@@ -123,6 +123,7 @@ Graph contract(const Context& context, const Graph& graph, std::span<const Index
           __builtin_prefetch(&graph.nodes[members[at + 8]]);
           __builtin_prefetch(graph[members[at + 4]].data());
           __builtin_prefetch(graph[members[at + 4]].data() + 8);
+          for (auto link : graph[members[at + 1]]) __builtin_prefetch(&labels[link.node]);
         }
         const Graph::Node& node = graph.nodes[members[at]];
         for (auto link : graph[members[at]]) tally[labels[link.node]] += link.weight;
@@ -234,17 +235,26 @@ Buffer<Index> move_nodes(const Context& context, const Graph& graph, std::span<c
           const Graph::Link* next = graph[waiting[std::min(start(window + 1), count - 1)]].data();
           for (int line = 0; line < 4; ++line) __builtin_prefetch(next + 8 * line);
           for (Offset at = start(window), end = std::min(at + run, count); at < end; ++at) {
-            // Once clusters have formed, most nodes have no link outside their own.
+            // Once clusters have formed, most nodes have no link outside their own. This pass has no
+            // branch, so it also overlaps the cache misses that the tally would meet one by one.
             const Index i = waiting[at];
-            if (std::ranges::all_of(graph[i],
-                                    [&](auto link) { return labels[link.node] == labels[i]; }))
-              continue;
+            Index outside = 0;
+            for (auto link : graph[i]) {
+              outside |= labels[link.node] ^ labels[i];
+              __builtin_prefetch(&volumes[labels[link.node]]);
+            }
+            if (!outside) continue;
             if (const Move move = best_move(i, tally); move.to != move.from) found.push_back(move);
           }
         }
         moves[c.index] = std::move(found);
       });
       for (auto& part : moves) {
+        for (const Move& move : part) {  // other cores hold these lines
+          for (Index a : {move.from, move.to})
+            __builtin_prefetch(&volumes[a], 1), __builtin_prefetch(&sizes[a], 1);
+          __builtin_prefetch(&labels[move.node], 1);
+        }
         for (const auto& [i, from, to, links, penalty, volume, limit] : part) {
           if (sizes[from] == 1 && clusters <= fewest) continue;
           queued[i] = !sizes[to] || volumes[to] > limit ||

@@ -50,8 +50,8 @@ class FaceRanks {
   std::vector<Offset> base_, binomials_;
 };
 
-// Edges are sorted, so a band of lowest nodes owns its own rows in the first pass and its own
-// columns in the second. No two threads write to one byte.
+// Edges are sorted, so each chunk has those of one band of lowest nodes. It writes to that band's
+// rows from its own faces on, and to its faces in later rows. So no two threads write to one byte.
 void set_bits(const Context& context, const Edges& edges, const FaceRanks& ranks, Byte* rows,
               Offset row_bytes) {
   const auto first_edge_from = [&](Offset node) {
@@ -65,23 +65,18 @@ void set_bits(const Context& context, const Edges& edges, const FaceRanks& ranks
     }
     return low;
   };
-  for (const bool own_row : {true, false}) {
-    vector_for(context, edges.nodes, kBand, [&](Chunk c) {
-      for (Offset e = first_edge_from(c.begin), end = first_edge_from(c.end); e < end;
-           e += kGrain) {
-        context.check();
-        for_edges(edges, e, std::min(end, e + kGrain),
-                  [=, &ranks, pins = edges.pins.data()](Offset, Offset first, auto size) {
-                    const auto set = [&](int j) {
-                      const std::uint64_t rank = ranks.without(pins + first, size, j);
-                      rows[pins[first + j] * row_bytes + rank / 8] |= Byte(1 << rank % 8);
-                    };
-                    if (own_row) return set(0);
-                    for (int j = 1; j < size; ++j) set(j);
-                  });
-      }
-    });
-  }
+  vector_for(context, edges.nodes, kBand, [&](Chunk c) {
+    for (Offset e = first_edge_from(c.begin), end = first_edge_from(c.end); e < end; e += kGrain) {
+      context.check();
+      for_edges(edges, e, std::min(end, e + kGrain),
+                [=, &ranks, pins = edges.pins.data()](Offset, Offset first, auto size) {
+                  for (int j = 0; j < size; ++j) {
+                    const std::uint64_t rank = ranks.without(pins + first, size, j);
+                    rows[pins[first + j] * row_bytes + rank / 8] |= Byte(1 << rank % 8);
+                  }
+                });
+    }
+  });
 }
 
 }  // namespace

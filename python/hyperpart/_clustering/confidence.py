@@ -90,7 +90,7 @@ def _agreed(labels: Array, confidence: Array, runners_up: list[Array]) -> Array:
     confident = confidence > CONFIDENT  # doubtful nodes say nothing against their cluster
     stability = (np.bincount(labels, kept * confident) + 1) / (np.bincount(labels, confident) + 1)
     agreed = np.minimum(
-        confidence, (1 + np.minimum(kept, stability[labels] ** _STABILITY_POWER)) / 2
+        confidence, (1 + np.minimum(kept, (stability**_STABILITY_POWER).take(labels))) / 2
     )
     return agreed * (1 - _UNTRIED * (1 - kept).sum(where=confident) / (confident.sum() + 1))
 

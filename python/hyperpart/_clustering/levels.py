@@ -92,7 +92,7 @@ def merge_tree(starts: Starts, labels: Array, fewest: Array) -> Callable[[Array]
     order = np.argsort(component, kind="stable")
     earlier = np.arange(len(order)) - np.searchsorted(component[order], component[order])
     left = counts(problem, labels)[component] - 1 - earlier[np.argsort(order)]
-    return lambda k: after_merges(merges[left >= k[component]], count(labels))[labels]
+    return lambda k: after_merges(merges[left >= k[component]], count(labels)).take(labels)
 
 
 def agglomerate(starts: Starts) -> list[Level]:
@@ -152,7 +152,7 @@ def last_level(starts: Starts, hierarchy: list[Level], k: int) -> Array:
     # Refinement may itself have undone every split that was chance.
     is_last = weak or 2 * count(hierarchy[0].labels) <= min(_FINEST, len(labels) // 3)
     is_apart = (strengths[weak:] > _SHARP * strengths[:weak].max(initial=0.75)).all()
-    return after_merges(merges[:weak] if is_last and is_apart else merges, count(labels))[labels]
+    return after_merges(merges[:weak] if is_last and is_apart else merges, count(labels)).take(labels)
 
 
 def supported(starts: Starts, level: Level) -> int:

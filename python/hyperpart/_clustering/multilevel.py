@@ -62,7 +62,7 @@ class Contraction:
         """Return the labels, merged until no more than k clusters remain."""
         if (now := count(self.labels)) <= k:
             return self.labels
-        return after_merges(self.merge_order(linkage, k)[0], now)[self.labels]
+        return after_merges(self.merge_order(linkage, k)[0], now).take(self.labels)
 
 
 class Cliques:
@@ -117,7 +117,7 @@ class Cliques:
             # The finest level needs few rounds, unless no refinement follows, as for halves.
             rounds = self._parts if levels and finer is self.graph else _ROUNDS_UP
             labels = finer.move_nodes(
-                context, labels[parent], resolution, self._cap, k, rounds, seed
+                context, labels.take(parent), resolution, self._cap, k, rounds, seed
             )
         return labels
 

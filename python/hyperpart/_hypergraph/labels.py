@@ -25,7 +25,7 @@ def by_first_appearance(labels: Array) -> Array:
     while done < len(labels) and first.max() == len(labels):  # usually all appear early
         batch = labels[done : 2 * done + 1024]
         np.minimum.at(first, batch, np.arange(done, done := done + len(batch)))
-    return np.argsort(np.argsort(first))[labels]
+    return np.argsort(np.argsort(first)).take(labels)
 
 
 def spread(values: Array, where: Array, fill: Array | int) -> Array:
@@ -46,7 +46,7 @@ def without_gaps(labels: Array) -> Array:
     return (
         labels.astype(np.int32, copy=False)
         if used.all()
-        else (np.cumsum(used, dtype=np.int32) - 1)[labels]
+        else (np.cumsum(used, dtype=np.int32) - 1).take(labels)
     )
 
 
