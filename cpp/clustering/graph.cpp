@@ -235,8 +235,8 @@ Buffer<Index> move_nodes(const Context& context, const Graph& graph, std::span<c
           const Graph::Link* next = graph[waiting[std::min(start(window + 1), count - 1)]].data();
           for (int line = 0; line < 4; ++line) __builtin_prefetch(next + 8 * line);
           for (Offset at = start(window), end = std::min(at + run, count); at < end; ++at) {
-            // Once clusters have formed, most nodes have no link outside their own. This pass has no
-            // branch, so it also overlaps the cache misses that the tally would meet one by one.
+            // Once clusters have formed, most nodes have no link outside their own. This pass has
+            // no branch, so it also overlaps the cache misses that the tally would meet one by one.
             const Index i = waiting[at];
             Index outside = 0;
             for (auto link : graph[i]) {

@@ -13,8 +13,8 @@
 
 namespace hyperpart {
 
-constexpr Offset kBlockWords = 32;
-constexpr Offset kMaxWords = 16 * kBlockWords;  // a call; the narrow counters below rely on it
+constexpr Offset kBlockWords = 64;
+constexpr Offset kMaxWords = 12 * kBlockWords;  // a call; the narrow counters below rely on it
 
 [[gnu::always_inline]] inline Offset shared_bits_plain(const std::uint64_t* a,
                                                        const std::uint64_t* b, Offset words) {
@@ -44,31 +44,45 @@ inline Offset shared_bits_baseline(const std::uint64_t* a, const std::uint64_t* 
                          _mm256_shuffle_epi8(table, _mm256_srli_epi16(x, 4) & nibble));
 }
 
-// Adds x and y into `sum` in every bit position, and returns the carries.
-[[gnu::target("avx2")]] inline __m256i add_carry(__m256i& sum, __m256i x, __m256i y) {
-  const __m256i odd = x ^ y, carry = (x & y) | (odd & sum);
-  sum ^= odd;
-  return carry;
+// Two bits of one weight in each position, as one of them and their XOR.
+struct BitPair {
+  __m256i one, odd;
+};
+
+// Adds four bits into `sum`, and returns the two carries: 8 operations where two full adders take
+// 10 (Demenkov et al. 2010).
+[[gnu::target("avx2")]] inline BitPair add_pairs(__m256i& sum, BitPair x, BitPair y) {
+  const __m256i mixed = x.odd | (x.one ^ sum), partial = x.odd ^ sum;
+  sum = partial ^ y.odd;
+  return {mixed ^ partial, mixed ^ (~y.odd & (y.one ^ partial))};
 }
 
-// AVX2 has no popcount, so a tree of adders leaves one vector in 8 to count (Harley and Seal).
+// AVX2 has no popcount, so a tree of adders leaves one vector in 16 to count (Harley and Seal).
 [[gnu::target("avx2")]] inline Offset shared_bits_avx2(const std::uint64_t* a,
                                                        const std::uint64_t* b, Offset words) {
-  __m256i ones = {}, twos = {}, fours = {}, eights_per_byte = {};
+  __m256i ones = {}, twos = {}, fours = {}, eights = {}, sixteens_per_byte = {};
   for (Offset w = 0; w < words; w += kBlockWords) {
     const auto *x = reinterpret_cast<const __m256i*>(a + w),
                *y = reinterpret_cast<const __m256i*>(b + w);
-    __m256i two[4];
-    for (int i = 0; i < 4; ++i)
-      two[i] = add_carry(ones, x[2 * i] & y[2 * i], x[2 * i + 1] & y[2 * i + 1]);
-    const __m256i first = add_carry(twos, two[0], two[1]), second = add_carry(twos, two[2], two[3]);
-    eights_per_byte =
-        _mm256_add_epi8(eights_per_byte, bits_per_byte(add_carry(fours, first, second)));
+    BitPair four[2];
+    for (BitPair& carries : four) {
+      BitPair two[2];
+      for (BitPair& each : two) {
+        const __m256i first = x[0] & y[0], third = x[2] & y[2];
+        each = add_pairs(ones, {first, first ^ (x[1] & y[1])}, {third, third ^ (x[3] & y[3])});
+        x += 4, y += 4;
+      }
+      carries = add_pairs(twos, two[0], two[1]);
+    }
+    const auto [one, odd] = add_pairs(fours, four[0], four[1]);
+    sixteens_per_byte =
+        _mm256_add_epi8(sixteens_per_byte, bits_per_byte((odd & eights) | (~odd & one)));
+    eights ^= odd;
   }
-  const __m256i rest =
-      bits_per_byte(ones) + (bits_per_byte(twos) << 1) + (bits_per_byte(fours) << 2);
+  const __m256i rest = bits_per_byte(ones) + (bits_per_byte(twos) << 1) +
+                       (bits_per_byte(fours) << 2) + (bits_per_byte(eights) << 3);
   const __m256i sums =
-      (_mm256_sad_epu8(eights_per_byte, __m256i{}) << 3) + _mm256_sad_epu8(rest, __m256i{});
+      (_mm256_sad_epu8(sixteens_per_byte, __m256i{}) << 4) + _mm256_sad_epu8(rest, __m256i{});
   return sums[0] + sums[1] + sums[2] + sums[3];
 }
 
@@ -76,9 +90,10 @@ inline Offset shared_bits_baseline(const std::uint64_t* a, const std::uint64_t* 
 
 inline Offset shared_bits_neon(const std::uint64_t* a, const std::uint64_t* b, Offset words) {
   uint16x8_t sums = vdupq_n_u16(0);
-  for (Offset w = 0; w < words; w += kBlockWords) {
+  constexpr Offset kRun = 32;  // words whose counts fit a byte
+  for (Offset w = 0; w < words; w += kRun) {
     uint8x16_t bytes = vdupq_n_u8(0);
-    for (Offset i = w; i < w + kBlockWords; i += 2) {
+    for (Offset i = w; i < w + kRun; i += 2) {
       const uint64x2_t both = vandq_u64(vld1q_u64(a + i), vld1q_u64(b + i));
       bytes = vaddq_u8(bytes, vcntq_u8(vreinterpretq_u8_u64(both)));
     }
