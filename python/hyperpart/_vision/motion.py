@@ -4,14 +4,37 @@ from typing import Any
 
 import numpy as np
 
-from hyperpart._runtime.arguments import Array
-from hyperpart._vision.points import coordinates
+from hyperpart._runtime.arguments import Array, whole_number
+from hyperpart._vision.points import ROUNDING, coordinates
 from hyperpart._vision.subspaces import Recipe, cluster_flats
 
-# Perspective bends a large background, so the likelihood alone would rather split it than find a
-# small mover. Each term resists that. Chosen on every third Hopkins 155 sequence and on
-# synthetic scenes.
-_RECIPE = Recipe(reaches=(1,), floor=2.0, label_cost=2.0, cut_cost=1.0)
+_FEW_MOTIONS = 3  # beyond it, a second hypergraph halves the error
+_FRAMES = 5  # evenly spaced; each pair of them has a fundamental matrix
+
+
+def _epipolar_cost(points: Array, labels: Array) -> float:
+    """Return the log of the mean square Sampson distance from each cluster's epipolar geometry.
+
+    A rigid body obeys yᵀ F x = 0 between two frames under any perspective. So halving a body does
+    not lower this cost, while joining two raises it. F is fitted by the eight-point algorithm.
+    """
+    tracks = points.reshape(len(points), -1, 2)
+    frames = np.unique(np.linspace(0, tracks.shape[1] - 1, _FRAMES).round().astype(int))
+    first, second = np.triu_indices(len(frames), 1)
+    squares, freedom = np.zeros(len(first)), 1
+    for label in np.flatnonzero(np.bincount(labels) > 8):
+        own = tracks[:, frames][labels == label].transpose(1, 0, 2)
+        own -= own.mean(axis=1, keepdims=True)
+        variance = np.square(own).mean() + ROUNDING
+        own = np.dstack([own / np.sqrt(variance), np.ones(own.shape[:2])])
+        x, y = own[first], own[second]
+        design = (y[..., None] * x[..., None, :]).reshape(len(first), -1, 9)
+        values, vectors = np.linalg.eigh(design.mT @ design)
+        F = vectors[..., 0].reshape(-1, 3, 3)
+        slopes = np.square(np.dstack([x @ F[:, :2].mT, y @ F[:, :, :2]])).sum(axis=2).mean(axis=1)
+        squares += variance * np.maximum(values[:, 0], 0) / (slopes + ROUNDING)
+        freedom += own.shape[1] - 8
+    return float(np.log(squares / freedom + ROUNDING).mean())
 
 
 def segment_motion(
@@ -60,9 +83,13 @@ def segment_motion(
             f"tracks of shape {tracks.shape} moves smoothly along its first axis and jumps along "
             "its second, so it looks like (frames, points, 2); pass tracks.transpose(1, 0, 2)"
         )
+    # Perspective bends a large background, so the likelihood alone would rather split it than find
+    # a small mover. Each term resists that. Chosen on Hopkins 155 and on synthetic scenes.
+    reaches = (1, 3) if whole_number(k, "k", 1) > _FEW_MOTIONS else (1,)
+    recipe = Recipe(reaches, floor=2.0, label_cost=2.0, cut_cost=1.0, other_cost=_epipolar_cost)
     # Flat bodies that only slide span 2-flats, and two of those can fill a 3-flat.
     return cluster_flats(
-        tracks.reshape(points, 2 * frames), k, range(2, 4), _RECIPE, seed, threads, outliers
+        tracks.reshape(points, 2 * frames), k, range(2, 4), recipe, seed, threads, outliers
     )
 
 

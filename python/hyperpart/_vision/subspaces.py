@@ -5,6 +5,7 @@ An edge is dim + 2 points, weighted by how well one flat fits them. Sampled face
 down to k and refined as a mixture of flat Gaussians, and the best fit wins.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,6 +45,8 @@ class Recipe:
     floor: float = 0.1  # variance that earns nothing, as a multiple of the flats' misfit
     label_cost: float = 1.2  # of the labels' entropy; at 1, halving an evenly filled flat pays
     cut_cost: float = 0.0  # the weight of the log of W's normalised cut
+    # Of the points in all their coordinates, and their labels.
+    other_cost: Callable[[Array, Array], float] = lambda points, labels: 0.0
 
 
 def cluster_subspaces(
@@ -142,7 +145,7 @@ def _cluster(
             f"all points lie on one {flat}, so nothing tells {k} groups apart; use k=1"
             + (" or a lower dim" if rank > 1 and len(dims) == 1 else "")
         )
-    return _label(reduced, k, min(dims[-1], rank - 1), recipe, context, seed)
+    return _label(reduced, points, k, min(dims[-1], rank - 1), recipe, context, seed)
 
 
 def _principal_components(points: Array, count: int, seed: int) -> Array:
@@ -156,25 +159,28 @@ def _principal_components(points: Array, count: int, seed: int) -> Array:
     return vectors[:, kept] * np.sqrt(values[kept]) if wide else points @ vectors[:, kept]
 
 
-def _label(points: Array, k: int, dim: int, recipe: Recipe, context: Context, seed: int) -> Array:
+def _label(
+    points: Array, whole: Array, k: int, dim: int, recipe: Recipe, context: Context, seed: int
+) -> Array:
+    """Label `points`, which are the principal components of `whole`."""
     rng = np.random.default_rng(seed)
     size = min(len(points), max(_SAMPLE, 10 * k * (dim + 2)))
     faces = max(_LEAST_FACES, _FACES_PER_CLUSTER * k)
     numbers = size * (size + faces) + k * (len(points) + 10 * points.shape[1] ** 2)
     context.require(32.0 * numbers, f"clustering into {k} flats")
 
-    def search(sample: Array) -> tuple[mixture.Mixture, float]:
-        return _search(sample, k, dim, faces, recipe, context, seed)
+    def search(rows: Array | slice) -> tuple[mixture.Mixture, float]:
+        return _search(points[rows], whole[rows], k, dim, faces, recipe, context, seed)
 
     if size == len(points):
-        return _all_used(search(points)[0].labels, points, k)
+        return _all_used(search(slice(None))[0].labels, points, k)
 
     # A uniform sample can miss a small flat, so a second one takes in the worst-fitted points.
     chosen = rng.permutation(len(points))[:size]
-    first, floor = search(points[chosen])
+    first, floor = search(chosen)
     first = mixture.fit(points, first.moments, dim, _EARLY_STEPS, context)
     worst = np.argpartition(-first.residuals(points, dim), size // 10)[: size // 10]
-    second, _ = search(points[np.union1d(chosen, worst)])
+    second, _ = search(np.union1d(chosen, worst))
     fits = [mixture.fit(points, fit.moments, dim, _LATE_STEPS, context) for fit in (first, second)]
     best = min(fits, key=lambda fit: (-len(fit.moments), fit.cost(floor, recipe.label_cost)))
     return _all_used(best.labels, points, k)
@@ -191,7 +197,14 @@ def _all_used(labels: Array, points: Array, k: int) -> Array:
 
 
 def _search(
-    sample: Array, k: int, dim: int, faces: int, recipe: Recipe, context: Context, seed: int
+    sample: Array,
+    whole: Array,
+    k: int,
+    dim: int,
+    faces: int,
+    recipe: Recipe,
+    context: Context,
+    seed: int,
 ) -> tuple[mixture.Mixture, float]:
     """Return the best refined spectral partition, and the variance floor that judged it."""
     rng = np.random.default_rng(seed)
@@ -208,13 +221,15 @@ def _search(
 
     def cost(fit: mixture.Mixture) -> tuple[int, float]:
         cut = recipe.cut_cost * np.log(_normalised_cut(affinities, fit.shares) + _LEAST_CUT)
-        return -len(fit.moments), fit.cost(floor, recipe.label_cost) + cut
+        other = recipe.other_cost(whole, fit.labels)
+        return -len(fit.moments), fit.cost(floor, recipe.label_cost) + cut + other
 
     label_costs = [recipe.label_cost * eagerness for eagerness in _MERGE_EAGERNESS]
     merged = (m for start in starts for m in mixture.merges(start.moments, k, floor, label_costs))
     distinct = {moments.tobytes(): moments for moments in merged}.values()
     fits = (mixture.fit(sample, moments, dim, _LATE_STEPS, context) for moments in distinct)
-    return min(fits, key=cost), floor
+    first, *others = {by_first_appearance(fit.labels).tobytes(): fit for fit in fits}.values()
+    return min(first, *others, key=cost) if others else first, floor
 
 
 def _affinities(
