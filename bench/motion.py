@@ -172,6 +172,29 @@ def outliers(path):
         print("|", " | ".join([name, *cells]), "|", flush=True)
 
 
+def large():
+    print("\n| Large input | Error | Seconds |")
+    points, truth, _ = scenes.flats([25_000] * 4, 2, 5, 0.01)
+    mixed, labels = scenes.with_scattered(points, truth)
+    start = time.perf_counter()
+    found = hp.cluster_subspaces(mixed, 4, 2, outliers=True)
+    seconds = time.perf_counter() - start
+    error = percent_wrong(labels + 1, found + 1)
+    print(f"| {len(mixed):,} points with outliers | {error:.2f} | {seconds:.1f} |")
+
+    def collinear(triples):
+        (a, b), (c, d) = (triples[:, 1:] - triples[:, :1]).transpose(1, 2, 0)
+        squares = (a * d - b * c) ** 2 / (a * a + b * b + c * c + d * d)
+        return np.exp(-np.minimum(squares / 0.005**2, 30))
+
+    points, truth, _ = scenes.flats([20_000] * 3, 1, 2, 0.002)
+    start = time.perf_counter()
+    H = hp.Hypergraph.from_affinity(points, collinear, 3, 300)
+    seconds = time.perf_counter() - start
+    error = percent_wrong(truth, hp.partition(H, 3, "hosvd").labels)
+    print(f"| from_affinity, {H.n_edges:,} triples | {error:.2f} | {seconds:.1f} |")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -181,4 +204,5 @@ if __name__ == "__main__":
     print(hp.build_info())
     hopkins(arguments.data / "vision" / "hopkins155.npz", not arguments.no_peer)
     synthetic()
+    large()
     outliers(arguments.data / "vision" / "hopkins155.npz")

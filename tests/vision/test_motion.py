@@ -5,6 +5,7 @@ import pytest
 from scenes import free_bodies, jointed_arm, turn, with_drifting, with_scattered
 
 import hyperpart as hp
+from hyperpart._vision.motion import _epipolar_cost
 
 HOPKINS = Path(__file__).parents[3] / "shared" / "data" / "vision" / "hopkins155.npz"
 
@@ -84,3 +85,18 @@ def test_stray_tracks_get_minus_one(add):
     labels = hp.segment_motion(add(tracks, truth)[0], 3, outliers=True)
     assert np.mean(labels[len(truth) :] == -1) >= 0.95
     assert hp.misclustered(truth, labels[: len(truth)]) <= 0.01 * len(truth)
+
+
+@pytest.mark.parametrize(
+    ("scene", "k", "seed"), [(free_bodies, 8, 3), (free_bodies, 8, 4), (jointed_arm, 5, 13)]
+)
+def test_a_large_body_is_not_halved_while_two_small_ones_are_joined(scene, k, seed):
+    assert error(*scene(k, seed)) < 0.03
+
+
+def test_the_epipolar_cost_is_the_noise_under_any_perspective():
+    tracks, truth = free_bodies(3)
+    points, halved = tracks.reshape(len(tracks), -1), truth + 3 * (tracks[:, 0, 0] > 0)
+    for labels in (truth, halved):
+        assert _epipolar_cost(points, labels) == pytest.approx(np.log(0.5**2), abs=0.2)
+    assert _epipolar_cost(points, np.minimum(truth, 1)) > np.log(0.5**2) + 1

@@ -213,3 +213,11 @@ def test_outliers_do_not_blur_two_nearly_parallel_lines_into_one():
 def test_outliers_among_very_few_points_leave_k_clusters(count):
     points = np.random.default_rng(count).random((count, 3))
     assert set(hp.cluster_subspaces(points, 2, 1, outliers=True)) >= {0, 1}
+
+
+@pytest.mark.parametrize(("sizes", "seed"), [([200] * 3, 122), ([100] * 4, 123), ([100] * 4, 130)])
+def test_no_flat_is_spent_on_outliers_while_two_lines_are_joined(sizes, seed):
+    points, truth, nearest = flats(sizes, 1, 2, 0.002, seed)
+    labels = hp.cluster_subspaces(with_scattered(points, truth)[0], len(sizes), 1, outliers=True)
+    assert hp.misclustered(truth, labels[: len(truth)]) <= hp.misclustered(truth, nearest) + 8
+    assert np.mean(labels[len(truth) :] == -1) > 0.9

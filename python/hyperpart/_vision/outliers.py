@@ -13,13 +13,16 @@ from hyperpart._runtime.arguments import Array
 from hyperpart._runtime.execution import Context
 from hyperpart._vision.points import ROUNDING, nearest_neighbours
 
+Flat = tuple[Array, Array]  # a point on it, and its axes in rows
+
 # Chosen on synthetic flats and scenes, and on every sixth Hopkins 155 sequence.
 _LOST = 0.002  # the share of Gaussian noise that lies beyond the limit
 _EARLY_SLACK, _LATE_SLACK = 0.5, 3.0  # beyond that limit, for noise with heavier tails
 _NOISIER = 0.7  # how far one flat's median distance may count as above the usual one
 _FIRST_WIDTH, _WIDTH = 0.4, 0.2  # of the kernel that smooths the distances' density
 _DEPTH = 3  # how many times denser than a gap the points beyond it are
-_TRIALS = 300  # random flats through the points that were set aside
+_TRIALS = 300  # random flats that may replace a cluster's
+_WORTH_SWAPPING = 2  # if one saves this many times as much
 _MOST_FITTED = 2000  # points that fix a flat
 
 
@@ -49,37 +52,60 @@ def label_inliers(
             limit = min(limit, np.median(logs[logs <= limit]) + gaussian + slack * (1 - 1 / codim))
         return limit
 
-    def judge(inliers: Array, groups: int, slack: float) -> tuple[Array, Array, float]:
-        """Cluster the inliers. Return the distances from each flat, new inliers and their limit."""
+    def judge(inliers: Array, groups: int, slack: float) -> Array:
+        """Cluster the inliers, and return the points near the clusters' flats."""
         labels = labelled(inliers, groups)
-        logs = np.array(
-            [_distances(points, *_flat(points[labels == x], dim)) for x in range(groups)]
-        )
-        usual = np.median(logs.min(axis=0)[inliers])
-        own = [np.median(logs[x, labels == x]) - usual for x in range(groups)]
-        logs -= np.clip(own, 0, _NOISIER)[:, None]
+        flats = [_flat(points[labels == x], dim) for x in range(groups)]
+        if groups == k:
+            flats = _swapped(flats, spare, sample, noise - 1)
+        spare.extend(flats)
+        logs = np.array([_distances(points, *flat) for flat in flats])
+        labels, nearest = logs.argmin(axis=0)[inliers], logs.min(axis=0)[inliers]
+        for x in np.unique(labels):
+            logs[x] -= np.clip(np.median(nearest[labels == x]) - np.median(nearest), 0, _NOISIER)
         nearest = logs.min(axis=0)
-        limit = min(limit_of(nearest, _WIDTH, slack), widest + slack)
-        near = nearest <= limit
-        return logs, near if near.sum() >= k * (dim + 2) else inliers, limit
+        near = nearest <= min(limit_of(nearest, _WIDTH, slack), widest + slack)
+        return near if near.sum() >= k * (dim + 2) else inliers
 
     # Outliers would decide the principal components and blur near flats, so
     # their neighbours judge them first.
     local = _local_distances(points, dim, context, rng)
     inliers = local <= limit_of(local, _FIRST_WIDTH, _LATE_SLACK)
+    noise = np.median(local[inliers])
     # Two near flats could otherwise pass for a thick one.
-    widest = np.median(local[inliers]) + gaussian + _LATE_SLACK * (1 - 1 / codim)
+    widest = noise + gaussian + _LATE_SLACK * (1 - 1 / codim)
     inliers |= inliers.sum() < k * (dim + 2)
-    inliers = judge(inliers, min(k + 2, inliers.sum() // (dim + 2)), _EARLY_SLACK)[1]
-    for _ in range(k):
-        logs, inliers, limit = judge(inliers, k, _EARLY_SLACK)
-        # A flat may have been set aside, while another was halved or led through outliers.
-        alone = (logs <= limit) & ((logs <= limit).sum(axis=0) == 1)
-        missed = _fullest_flat(points[~inliers], dim, limit, context, rng)
-        if missed.sum() <= max(alone.sum(axis=1).min(), dim + 1):
+    sample = points[rng.permutation(len(points))[:_MOST_FITTED]]
+    spare = _random_flats(sample, dim, context, rng)
+    inliers = judge(inliers, min(k + 2, inliers.sum() // (dim + 2)), _EARLY_SLACK)
+    inliers = judge(inliers, k, _EARLY_SLACK)
+    return labelled(judge(inliers, k, _LATE_SLACK), k)
+
+
+def _swapped(flats: list[Flat], spare: list[Flat], points: Array, noise: float) -> list[Flat]:
+    """Replace a flat that was led through outliers, while two were joined or one was set aside.
+
+    A point costs log(distance² + noise²) at its nearest flat. The flat that saves least goes if a
+    spare one saves much more, which halving a bent flat does not.
+    """
+
+    def costs_of(some: list[Flat]) -> Array:
+        return np.logaddexp([2 * _distances(points, *flat) for flat in some], 2 * noise)
+
+    flats, dim, spare_costs = [*flats], len(flats[0][1]), costs_of(spare)
+    for _ in flats[1:]:
+        costs = costs_of(flats)
+        least, second = np.partition(costs, 1, axis=0)[:2]
+        savings = np.bincount(costs.argmin(axis=0), second - least, len(flats))
+        others = np.delete(costs, savings.argmin(), axis=0).min(axis=0)
+        offered = np.maximum(others - spare_costs, 0).sum(axis=1)
+        if offered.max() <= _WORTH_SWAPPING * savings.min():
             break
-        inliers[~inliers] = missed
-    return labelled(judge(inliers, k, _LATE_SLACK)[1], k)
+        flats[savings.argmin()] = spare[offered.argmax()]
+        labels = costs_of(flats).argmin(axis=0)
+        for x in np.flatnonzero(np.bincount(labels) > dim + 1):
+            flats[x] = _flat(points[labels == x], dim)
+    return flats
 
 
 def _gap(logs: Array, width: float) -> float:
@@ -130,16 +156,11 @@ def _local_distances(points: Array, dim: int, context: Context, rng: np.random.G
     return np.concatenate(logs)
 
 
-def _fullest_flat(
-    points: Array, dim: int, limit: float, context: Context, rng: np.random.Generator
-) -> Array:
-    """Return the mask of the most points that one flat through near points has within `limit`."""
-    if len(points) < dim + 2:
-        return np.zeros(len(points), bool)
-    sample = points[rng.permutation(len(points))[:_MOST_FITTED]]
-    near = nearest_neighbours(sample, 6 * dim + 18, context)
-    corners = rng.integers(len(sample), size=(_TRIALS, 1))
+def _random_flats(
+    points: Array, dim: int, context: Context, rng: np.random.Generator
+) -> list[Flat]:
+    """Return flats through dim + 1 near points."""
+    near = nearest_neighbours(points, 6 * dim + 18, context)
+    corners = rng.integers(len(points), size=(_TRIALS, 1))
     others = near[corners, np.argsort(rng.random((_TRIALS, near.shape[1])))[:, :dim]]
-    flats = zip(sample[corners[:, 0]], _axes(sample[others] - sample[corners], dim), strict=True)
-    found = max((_distances(sample, *flat) <= limit + 0.5 for flat in flats), key=np.count_nonzero)
-    return _distances(points, *_flat(sample[found], dim)) <= limit
+    return [*zip(points[corners[:, 0]], _axes(points[others] - points[corners], dim), strict=True)]
