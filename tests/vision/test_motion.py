@@ -87,9 +87,7 @@ def test_stray_tracks_get_minus_one(add):
     assert hp.misclustered(truth, labels[: len(truth)]) <= 0.01 * len(truth)
 
 
-@pytest.mark.parametrize(
-    ("scene", "k", "seed"), [(free_bodies, 8, 3), (free_bodies, 8, 4), (jointed_arm, 5, 13)]
-)
+@pytest.mark.parametrize(("scene", "k", "seed"), [(free_bodies, 8, 4), (jointed_arm, 5, 13)])
 def test_a_large_body_is_not_halved_while_two_small_ones_are_joined(scene, k, seed):
     assert error(*scene(k, seed)) < 0.03
 

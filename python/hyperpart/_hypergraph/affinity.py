@@ -33,9 +33,10 @@ def affinity_edges(
     context.stage("scoring tuples")
     for first in range(0, len(tuples), step):
         batch = tuples[first : first + step]
-        weights[first : first + step] = _checked(affinity(points[batch]), batch)
+        weights[first : first + step] = _checked(affinity(points.take(batch, axis=0)), batch)
         context.advance(first / len(tuples))
-    return Listing(tuples[weights > 0].reshape(-1), order, weights[weights > 0])
+    kept = weights > 0
+    return Listing(tuples.compress(kept, axis=0).reshape(-1), order, weights[kept])
 
 
 def _tuples(n: int, order: int, samples: int | None, seed: int, context: Context) -> Array:

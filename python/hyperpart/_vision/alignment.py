@@ -72,7 +72,8 @@ class Alignment:
 
         self.source, self.target, self.dims = source, target, source.shape[1]
         self.spacing, self.target_spacing = (spacing_of(x, context) for x in (source, target))
-        self._distances = cdist(source, source) / self.spacing
+        self._field = -_FIELD_PART * (cdist(source, source) / self.spacing) ** _SMOOTHNESS
+        np.fill_diagonal(self._field, _WHITE_PART)
         self._climbed: set[tuple[bytes, bool]] = set()
         self._lifted = np.column_stack([np.ones(len(source)), source])
 
@@ -85,11 +86,9 @@ class Alignment:
         self.log_density = np.log((overall + self.density) / 2)
 
     def _covariance(self, kernel: int, rows: Array, columns: Array) -> Array:
-        same = rows[:, None] == columns
         if not kernel:
-            return same.astype(float)
-        distances = self._distances[rows[:, None], columns]
-        return _WHITE_PART * same - _FIELD_PART * distances**_SMOOTHNESS
+            return np.equal.outer(rows, columns).astype(float)
+        return self._field.take(rows, axis=0).take(columns, axis=1)
 
     def fit(self, partners: Array) -> Fit | None:
         """Weigh a matching, unless it is too small, flat or mirrored."""
@@ -173,7 +172,7 @@ class Alignment:
         precisions = len(self.source) * np.array([1.5 * d] * d + [2.5 * d])
         sizes = np.linalg.slogdet(affines[..., 1:, :])[1][..., None] / d
         moved = np.concatenate([affines[..., 0, :], sizes], axis=-1)
-        same = np.sum(np.log(precisions / (2 * pi)) - precisions * moved**2, axis=-1) / 2
+        same = (np.log(precisions / (2 * pi)) - precisions * moved**2).sum(axis=-1) / 2
         anywhere = log((1 - _SAME_REGION) / (_LOG_SCALES * _SHIFTS**d))
         return np.logaddexp(log(_SAME_REGION) + same, anywhere)
 
@@ -227,7 +226,7 @@ class Alignment:
         count = max(_LEAST_REACH, _GROWTH * len(rows))
         if count >= len(self.source):
             return np.arange(len(self.source))
-        return np.sort(np.argpartition(self._distances[rows].min(axis=0), count)[:count])
+        return np.sort(np.argpartition(-self._field[rows].max(axis=0), count)[:count])
 
     def _reassign(self, fit: Fit, complete: bool) -> Array:
         """Predict each point from the other pairs, and return the likeliest one-to-one matching.
@@ -241,9 +240,10 @@ class Alignment:
             inverse, weights, freedom = fit.inverses[d], fit.weights[d], fit.freedoms[d]
             links = np.hstack([self._covariance(kernel, some, rows), self._lifted[some]])
             predicted, variances = links @ weights, np.zeros(n1)
-            others = np.delete(links, own, axis=0)
-            explained = np.einsum("ij,ij->i", others @ inverse, others)
-            variances[fit.partners[some] < 0] = (_WHITE_PART if kernel else 1) - explained
+            if m < n1:
+                others = links[unmatched := fit.partners[some] < 0]
+                explained = np.einsum("ij,ij->i", others @ inverse, others)
+                variances[unmatched] = (_WHITE_PART if kernel else 1) - explained
             variances *= fit.squares[d] / freedom
             left_out = 1 / np.maximum(inverse.diagonal()[:m], 1e-9)
             predicted[own] -= weights[:m] * left_out
