@@ -173,3 +173,11 @@ def test_a_workbook_with_a_title_and_several_sheets():
 def test_hmetis_weights_must_add_up_in_32_bits():
     with pytest.raises(ValueError, match="sum to 2,147,483,648"):
         hp.write(hp.Hypergraph([[1, 2], [2, 3]], [2**30] * 2), io.BytesIO(), format="hmetis")
+
+
+@pytest.mark.parametrize("empty", ["nverts", "simplices"])
+def test_an_empty_half_of_bensons_pair_is_refused(tmp_path, empty):
+    for part, text in {"nverts": "2\n2\n", "simplices": "1\n2\n2\n3\n"}.items():
+        (tmp_path / f"x-{part}.txt").write_text("" if part == empty else text)
+    with pytest.raises(ValueError, match="cut short"):
+        hp.read(tmp_path / f"x-{empty}.txt")

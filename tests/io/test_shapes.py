@@ -262,3 +262,12 @@ def test_an_unheaded_first_column_of_edge_names(name, width):
     assert content(readings(text)[0]) == plain
     # A name that is also a member, however far down, makes them all members.
     assert parse(f"{text}{items[0]},{name.format(7)},{items[1]}\n").n_nodes == 170
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#REF!", "#DIV/0!", "#VALUE!"])
+def test_a_failed_formula_is_no_hub(error):
+    text = f"node1,node2,node3\n1,2,{error}\n{error},3,4\n"
+    assert content(parse(text)) == expect([1, 2], [3, 4])
+    assert content(readings(text.replace("2,#", "a,#"))[0]) == expect("1|a", "3|4")
+    with pytest.raises(ValueError, match="line 3: the edge is missing"):
+        parse(f"edge,node\n1,a\n{error},b\n1,c\n")

@@ -50,9 +50,9 @@ def _ids(parsed: Parsed) -> Array:
 
 
 def is_benson(data: bytes, name: str) -> bool:
-    """Whether a file has the name of one of Benson's pair, and one number a line."""
+    """Whether a file has the name of one of Benson's pair, and one number a line, if any."""
     return bool(
-        _BENSON_NAME.fullmatch(name) and re.match(rb"(\s*+[0-9]++ *+[\r\n]){2}", data)
+        _BENSON_NAME.fullmatch(name) and re.match(rb"(\s*+[0-9]++ *+[\r\n]){2}|\s*+\Z", data)
     ) and not re.search(rb"[0-9][ ,\t]+[0-9]", data)
 
 

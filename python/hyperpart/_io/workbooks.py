@@ -7,11 +7,12 @@ from typing import Any
 
 from hyperpart._hypergraph.tables.assembly import edges_of
 from hyperpart._hypergraph.tables.frames import Frame
+from hyperpart._hypergraph.tables.words import MISSING_WORDS
 from hyperpart._io import edge_list
 from hyperpart._io.delimited import quoted
 from hyperpart._io.files import Contents, Request, numbers
 
-_NEEDS_QUOTES = re.compile(r'[,"\r\n]|\s#|^(#(?!N/A)\S|[%`])')
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]|\s#|^(#\S|[%`])')
 
 
 def _library(name: str, format: str) -> Any:
@@ -88,4 +89,5 @@ def read_excel(data: bytes, request: Request) -> Contents:
 def _cell(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return "" if value is None else quoted(str(value).strip(), _NEEDS_QUOTES)
+    text = "" if value is None else str(value).strip()
+    return text if text in MISSING_WORDS else quoted(text, _NEEDS_QUOTES)

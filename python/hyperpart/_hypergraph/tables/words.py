@@ -3,8 +3,11 @@
 import re
 
 NUMBER = re.compile(r"[-+]?([0-9]++[.,]?[0-9]*+|[.,][0-9]++)([eE][-+]?[0-9]++)?")
-# How R, SQL, pandas and spreadsheets spell an empty cell.
-MISSING_WORDS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "\\N", "NaN", "nan", "None")
+# How R, SQL, pandas and spreadsheets spell an empty cell, or one whose formula failed.
+MISSING_WORDS = (
+    *("NA", "N/A", "n/a", "<NA>", "NULL", "null", "\\N", "NaN", "nan", "None"),
+    *("#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"),
+)
 LIST = "<list>"  # in a sample, a DataFrame's cell that holds one
 TOTAL = re.compile(r"(grand )?(total|sum)s?:?", re.IGNORECASE)
 _MOMENT = re.compile(r"[0-9]{1,4}([-/])[0-9]{1,2}\1[0-9]{1,4}\b|[0-9]{1,2}:[0-9]{2}\b")
