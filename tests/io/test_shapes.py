@@ -143,6 +143,8 @@ def test_other_tables_that_are_not_edge_lists(text, edges, weights):
             "cy,bob,ann\neve,dee\nflo,eve,42\ngus,flo\n",
             ["cy|bob|ann", "eve|dee", "flo|eve|42", "gus|flo"],
         ),
+        ("item2,item1\nbob,ann\n", ["item1|item2", "ann|bob"]),
+        ("ann\nitem1,item2\nbob,ann\n", ["ann", "item1|item2", "ann|bob"]),
         ("b1,b2,b3\na1,a2,a3\n", ["a1|a2|a3", "b1|b2|b3"]),
         (
             "drink2,food3\ndrink0,food9\ndrink2,food9\ndrink0,food3\n",

@@ -74,7 +74,9 @@ def _header_by_contrast(source: Text, rows: list[Row]) -> tuple[int, Basis]:
     for at, row in enumerate(rows[: min(TITLE_ROWS, len(rows) - 1)]):
         if len(row.cells) > 1 and all(len(row.cells) >= len(other.cells) for other in rows[at:]):
             narrow = all(2 * len(title.filled) <= max(len(row.cells), 4) for title in rows[:at])
-            basis = _contrast(source, rows[at:]) if narrow else None
+            below = {cell for other in rows[at + 1 :] for cell in other.filled}
+            is_node = any(len(x.filled) == 1 and x.filled[0] in below for x in rows[:at])
+            basis = _contrast(source, rows[at:]) if narrow and not is_node else None
             return (at + 1, basis) if basis else (0, "doubtful")
     return 0, "doubtful"
 
@@ -101,8 +103,8 @@ def _contrast(source: Text, rows: list[Row]) -> Basis | None:
         return None
     if usual and len(stems) > 1:
         return "evident"
-    counts = {re.sub("[^0-9]", "", cell) for cell in named}
-    if len(stems) == 1 and counts in ({*map(str, range(j, j + len(named)))} for j in (0, 1)):
+    counts = [re.sub("[^0-9]", "", cell) for cell in named]
+    if len(stems) == 1 and counts in ([*map(str, range(j, j + len(named)))] for j in (0, 1)):
         numbered = {words.stem(cell) for cell in below if cell[-1:].isdigit()}
         return None if (numbered & stems if usual else numbered) else "evident"  # item1, item2
     marks = len(body) > 1 and is_binary(body, 1)
