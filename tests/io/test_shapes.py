@@ -273,3 +273,10 @@ def test_a_failed_formula_is_no_hub(error):
     assert content(readings(text.replace("2,#", "a,#"))[0]) == expect("1|a", "3|4")
     with pytest.raises(ValueError, match="line 3: the edge is missing"):
         parse(f"edge,node\n1,a\n{error},b\n1,c\n")
+
+
+def test_na_is_a_name_in_a_weighted_list_that_was_written_in_the_callers_order():
+    written = "node1,node2,weight\nZA,NA,2\nZA,BW,1\nNA,BW,3\n"
+    assert content(parse(written)) == expect("ZA|NA", "ZA|BW", "NA|BW", weights=[2, 1, 3])
+    assert offered(lambda: parse(written + "BW,ZA,1\n"))
+    assert offered(lambda: parse("node1,node2,node3,weight\nb,a,NA,2\nc,d,NA,1\n"))

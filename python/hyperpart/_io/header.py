@@ -1,5 +1,6 @@
 """Which of a delimited file's first rows are its title and its header."""
 
+import graphlib
 import itertools
 import re
 from typing import Any, Literal
@@ -143,6 +144,22 @@ def is_sorted(rows: list[Row], skip: slice = slice(None)) -> bool:
         edges = [[*map(int, edge)] for edge in edges]
     ordered = all(a < b for edge in edges for a, b in itertools.pairwise(edge))
     return ordered and all((len(a), a) < (len(b), b) for a, b in itertools.pairwise(edges))
+
+
+def has_some_order(edges: list[list[str]]) -> bool:
+    """Whether edges of one size ascend, and their members too, in some order of the nodes."""
+    order = graphlib.TopologicalSorter[str]()
+    steps = (
+        next((x for x in zip(*rows, strict=False) if x[0] != x[1]), ("", ""))
+        for rows in itertools.pairwise(edges)
+    )
+    for earlier, later in itertools.chain(steps, *map(itertools.pairwise, edges)):
+        order.add(later, earlier)
+    try:
+        order.prepare()
+    except graphlib.CycleError:
+        return False
+    return True
 
 
 def _header_by_roles(rows: list[Row], certain: bool) -> int:

@@ -53,7 +53,12 @@ class TextTable(Table):
         if self._source.data.startswith(header.ISOLATED):
             return True
         if self.header == [*(f"node{j}" for j in range(1, self.width)), "weight"]:
-            return header.is_sorted(self._rows, slice(-1))
+            # The nodes may have had an order of their own, but a word only at the ends is padding.
+            edges = [row[:-1] for row in self.sample]
+            is_name = any(x in MISSING_WORDS for edge in edges for x in edge[:-1])
+            return header.is_sorted(self._rows, slice(-1)) or (
+                is_name and header.has_some_order(edges)
+            )
         return not self._skipped and header.is_sorted(self._rows)
 
     def cells(self, roles: str, weight_last: bool = False, members: bool = False) -> Cells:

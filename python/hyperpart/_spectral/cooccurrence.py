@@ -103,7 +103,7 @@ def counted(
     faces = math.comb(n, size - 1)
     pairs = pins**2 / faces / 2  # about the least there can be
     if faces <= 64 * pins:
-        bit_cost = n * n / 2 * (max(faces, 2048) * _PER_BIT[_core.active_isa()] + _PER_DENSE_ENTRY)
+        bit_cost = n * n / 2 * (max(faces, 4096) * _PER_BIT[_core.active_isa()] + _PER_DENSE_ENTRY)
         if bit_cost < pins * _PER_PIN_SORTED + pairs * _PER_PAIR:
             return _core.cooccurrence_by_bits(context, edges, scale)
     if (
