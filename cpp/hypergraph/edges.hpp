@@ -137,9 +137,8 @@ Edges canonical_edges(const Context& context, Index nodes, std::span<const Index
                       Offset order, std::span<const Offset> offsets,
                       std::span<const double> weights, std::span<const double> values = {});
 
-// The edges that still link something (two or more pins, positive weight) when cut down to the
-// nodes with place[node] >= 0, renumbered to those places, which must ascend. They keep their
-// order.
+// The edges, in their order, that still have a weight and two or more pins when cut down to the
+// nodes with place[node] >= 0. Nodes are renumbered to those places, which must ascend.
 Edges select_edges(const Context& context, const Edges& edges, std::span<const Index> place);
 
 // Each node's component, numbered by first appearance; -1 if no edge links it to another node.

@@ -252,3 +252,11 @@ def test_nodes_without_a_neighbour_in_their_cluster_are_found():
     tied = [i for edge in edges for i in edge if (labels[edge] == labels[i]).sum() > 1]
     found = _core.without_neighbour_in_cluster(Context(), H._edges, labels, asked)
     np.testing.assert_array_equal(found, asked & ~np.isin(range(300), tied))
+
+
+def test_a_sample_that_misses_every_hub_is_not_used(monkeypatch):
+    monkeypatch.setattr(starts, "_WORTH_SAMPLING", 0)
+    hubs = np.argsort(np.random.default_rng(0).random(1000, np.float32))[-20:]
+    edges = [(hub, node) for hub in hubs for node in np.setdiff1d(range(1000), hubs)]
+    problem = problem_within(hp.Hypergraph(edges)._edges, np.zeros(1000, int), 0, Context())
+    assert starts.Starts(problem).sampled(2) is None

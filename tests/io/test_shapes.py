@@ -62,6 +62,7 @@ def as_saved(text):
         lines("product,qty,price,invoice\n", "{1},2,0.5,A{0}"),
         "title,authors,year\n"
         + "".join(f"On {e},{'; '.join(x)},2020\n" for e, x in enumerate(LISTS)),
+        "2020\n" + lines("Year,Bon,Artikel\n", "2020,{},{}"),
         "title, authors\n" + "".join(f"On {e}, {'; '.join(x)}\n" for e, x in enumerate(LISTS)),
         "Title,Who\n" + "".join(f'On {e},"{", ".join(x)}"\n' for e, x in enumerate(LISTS)),
         "id,members\n" + "".join(f"{e},{'|'.join(x)}\n" for e, x in enumerate(LISTS)),

@@ -152,9 +152,8 @@ def last_level(starts: Starts, hierarchy: list[Level], k: int) -> Array:
     # Refinement may itself have undone every split that was chance.
     is_last = weak or 2 * count(hierarchy[0].labels) <= min(_FINEST, len(labels) // 3)
     is_apart = (strengths[weak:] > _SHARP * strengths[:weak].max(initial=0.75)).all()
-    return after_merges(merges[:weak] if is_last and is_apart else merges, count(labels)).take(
-        labels
-    )
+    merges = merges[:weak] if is_last and is_apart else merges
+    return after_merges(merges, count(labels)).take(labels)
 
 
 def supported(starts: Starts, level: Level) -> int:

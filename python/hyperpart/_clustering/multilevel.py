@@ -38,7 +38,7 @@ class Contraction:
 
     @functools.cached_property
     def graph(self) -> _core.Graph:
-        """It has a node for each cluster."""
+        """The contracted graph, with a node for each cluster."""
         return self._nodes.contract(self._problem.context, self.labels, count(self.labels))
 
     def merge_order(self, linkage: str, fewest: int = 1) -> tuple[Array, Array]:

@@ -97,6 +97,7 @@ class Starts:
         A share p of the nodes has p² of the links, so it pays where nodes have links to spare.
         """
         problem, edges, context = self.problem, self.problem.edges, self.problem.context
+        # A pin counts for two links at most, and for fewer where most edges are pairs.
         links = min(2 * edges.pins.size, 3 * (edges.pins.size - edges.count))
         share = _SAMPLED_LINKS * edges.nodes / links
         if share > 1 / 2 or edges.nodes < _WORTH_SAMPLING or len(problem.sizes) > 1:
@@ -104,12 +105,13 @@ class Starts:
         context.stage("finding eigenvectors")
         keep = np.random.default_rng(problem.seed).random(edges.nodes, np.float32) < share
         among = linking_edges(shared_out(edges, context, 1), context, keep)
+        if among.pins.size < among.nodes:  # the links are those of a few hubs, which were not drawn
+            return None
         if not (spectrum := self._find(_core.Walk(context, among, False), k)).is_clear(k):
             return None
         known = spread(self._kmeans(spectrum, k), keep, -1)
-        return without_gaps(
-            np.maximum(_core.spread_labels(context, problem.walk, known, k, 1, 1), 0)
-        )
+        labels = _core.spread_labels(context, problem.walk, known, k, 1, 1)
+        return without_gaps(np.maximum(labels, 0))
 
     def nearest_clusters(self, labels: Array, kind: str) -> Array:
         """Return for each node the eight clusters whose centres lie nearest, the nearest first."""

@@ -76,7 +76,8 @@ def _header_by_contrast(source: Text, rows: list[Row]) -> tuple[int, Basis]:
         if len(row.cells) > 1 and all(len(row.cells) >= len(other.cells) for other in rows[at:]):
             narrow = all(2 * len(title.filled) <= max(len(row.cells), 4) for title in rows[:at])
             below = {cell for other in rows[at + 1 :] for cell in other.filled}
-            is_node = any(len(x.filled) == 1 and x.filled[0] in below for x in rows[:at])
+            lone = [x.filled[0] for x in rows[:at] if len(x.filled) == 1]
+            is_node = any(cell in below and not NUMBER.fullmatch(cell) for cell in lone)
             basis = _contrast(source, rows[at:]) if narrow and not is_node else None
             return (at + 1, basis) if basis else (0, "doubtful")
     return 0, "doubtful"

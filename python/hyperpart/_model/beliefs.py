@@ -185,15 +185,8 @@ def propagate_copies(
     for _ in range(_CHOICES):
         if (k := count(labels)) <= LANES:
             return propagate(problem, data, CopyModel, labels, None, to_beat, held)
-        found = propagate(
-            problem,
-            data,
-            CopyModel,
-            labels,
-            urn.conditionals(problem, labels, True)[0],
-            to_beat,
-            held,
-        )
+        likeliest = urn.conditionals(problem, labels, True)[0]
+        found = propagate(problem, data, CopyModel, labels, likeliest, to_beat, held)
         is_settled = count(found.labels) < k or np.mean(found.labels != labels) < _RELABELLED
         if is_settled or to_beat is not None:
             break

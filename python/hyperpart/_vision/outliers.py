@@ -15,7 +15,7 @@ from hyperpart._vision.points import ROUNDING, nearest_neighbours
 
 Flat = tuple[Array, Array]  # a point on it, and its axes in rows
 
-# Chosen on synthetic flats and scenes, and on every sixth Hopkins 155 sequence.
+# Chosen on synthetic flats and scenes, and on about half of Hopkins 155.
 _LOST = 0.002  # the share of Gaussian noise that lies beyond the limit
 _EARLY_SLACK, _LATE_SLACK = 0.5, 3.0  # beyond that limit, for noise with heavier tails
 _NOISIER = 0.7  # how far one flat's median distance may count as above the usual one
