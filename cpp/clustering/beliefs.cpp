@@ -286,7 +286,7 @@ Beliefs::EdgeSums Beliefs::update_edges(const Context& context, Offset length,
 
 Beliefs::EdgeSums Beliefs::update_by_copies(const Context& context, std::span<const float> shares,
                                             std::span<const Latent> latents) {
-  const Offset classes = latents.size() / k_, stride = k_ + kLanes;
+  const Offset classes = latents.size() / k_, stride = Offset(k_) + kLanes;
   for (Offset e = 0; e < (edges_.order ? 1 : edges_.count); ++e)
     expect(edges_.size(e) < 2 || size_class(edges_.size(e)) < classes,
            "each size class needs its parameters");

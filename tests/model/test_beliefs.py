@@ -40,7 +40,7 @@ def swept(k, rng, update):
 
 
 @pytest.mark.parametrize("k", [2, 3, 8, 12])
-def test_messages_under_homes(k, instruction_set):
+def test_messages_under_the_copy_model(k, instruction_set):
     rng, purity = np.random.default_rng(k), 0.8
 
     def update(beliefs, context, shares):
