@@ -123,7 +123,7 @@ Faces group_faces(const Context& context, const Edges& edges,
           if (&record + 16 < sorted.records.end()) {
             const Offset ahead = edge_of((&record)[16]);
             if (edges.order) __builtin_prefetch(&edges.pins[ahead * edges.order]);
-            if (slot.values) __builtin_prefetch(&edges.weights[ahead]);
+            if (!edges.weights.empty()) __builtin_prefetch(&edges.weights[ahead]);
           }
           *slot.pins++ = edges[edge_of(record)][place_of(record)];
           if (slot.values) *slot.values++ = edges.weight(edge_of(record));
