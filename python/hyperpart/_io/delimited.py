@@ -64,7 +64,9 @@ class Parsed(NamedTuple):
         return Listing(self.ids, self.layout)
 
     def row_of(self, position: int) -> int:
-        return int(self.listing.offsets.searchsorted(position, "right")) - 1
+        if isinstance(self.layout, int):
+            return position // self.layout
+        return int(self.layout.searchsorted(position, "right")) - 1
 
 
 def quoted(name: str, needs_quotes: re.Pattern[str]) -> str:

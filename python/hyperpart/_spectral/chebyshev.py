@@ -4,7 +4,6 @@ A block finds repeated eigenvalues by itself, and its answer need only be good e
 """
 
 import functools
-import itertools
 import math
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -83,9 +82,8 @@ class Spectrum:
 
     def eigenvalues(self, k: int) -> Array:
         """Return k eigenvalues, descending, and those after them that have also converged."""
-        settled = itertools.takewhile(lambda x: x < _SETTLED, self.residuals[k - 1 :].tolist())
-        values = self.values[: k - 1 + len(list(settled))].tolist()
-        return np.array([1.0, *sorted((min(max(x, -1), 1) for x in values), reverse=True)])
+        settled = np.logical_and.accumulate(self.residuals[k - 1 :] < _SETTLED)
+        return np.r_[1.0, np.sort(np.clip(self.values[: k - 1 + settled.sum()], -1, 1))[::-1]]
 
     def eigengap(self, k: int) -> float:
         """Estimate it. A vector still in the bulk has a residual of 1/2 to 1/√2 of its radius."""

@@ -11,7 +11,7 @@ import numpy as np
 from hyperpart._hypergraph import conversions
 from hyperpart._hypergraph.edges import NO_WEIGHTS
 from hyperpart._hypergraph.ids import id_array, index_ids
-from hyperpart._hypergraph.listing import Listing, edge_count, filtered, grouped
+from hyperpart._hypergraph.listing import Listing, filtered, grouped
 from hyperpart._hypergraph.tables import words
 from hyperpart._hypergraph.tables.columns import as_list
 from hyperpart._hypergraph.tables.doubts import refuse_if_unclear
@@ -152,8 +152,8 @@ def _categories(table: Table, plan: Plan) -> tuple[Array, Listing]:
     pins, offsets, ids, rows = [np.empty(0, np.int32)], [np.zeros(1, np.int64)], [], 0
     before = 0
     for j, (label, cells) in enumerate(zip(table.labels(), table.columns(), strict=False)):
-        values, value_of, layout, _ = cells
-        rows = edge_count(value_of, layout)
+        values, value_of = cells.ids, cells.pins
+        rows = len(cells.sizes)
         if j not in plan.key:
             members = np.repeat(np.arange(rows, dtype=np.int32), cells.sizes)
             edges = grouped(members, value_of, len(values), table.context)
