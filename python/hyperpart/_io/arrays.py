@@ -16,7 +16,7 @@ from hyperpart._hypergraph.conversions import graph_edges, incidence_edges
 from hyperpart._hypergraph.edges import edge_sizes
 from hyperpart._hypergraph.ids import BYTES_PER_NODE
 from hyperpart._hypergraph.listing import Listing
-from hyperpart._hypergraph.tables.doubts import matrix_readings
+from hyperpart._hypergraph.tables.readings import AS_GRAPH, AS_MATRIX
 from hyperpart._hypergraph.tables.shape import MATRICES
 from hyperpart._io.files import Contents, Request, numbers
 from hyperpart._io.workbooks import read_frame
@@ -74,7 +74,7 @@ def read_matrix_market(data: bytes, request: Request) -> Contents:
             matrix.T if shape == "edges-by-nodes" else matrix, None, None, context
         )
     if shape is None and rows == columns and _may_be_a_graph(edges):
-        readings = matrix_readings(square=True).items()
+        readings = (AS_MATRIX | AS_GRAPH).items()
         choices = "".join(f"\n  if {meaning}: {request.spelling(x)}" for meaning, x in readings)
         raise ValueError(f"this matrix is symmetric, as a graph's is. Say which is meant:{choices}")
     return Contents(nodes, edges._replace(ids=numbers(edges.n_edges, request.numbered)), notes)

@@ -3,7 +3,6 @@
 import bisect
 import re
 import unicodedata
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -45,37 +44,22 @@ def _joined_spellings(names: list[str]) -> list[str]:
     return [same.get(name, name) for name in names]
 
 
-def _numeric_names(names: list[str]) -> Iterator[int]:
-    """Yield the places of the numbers among sorted names."""
-    span = range(bisect.bisect_left(names, "+"), bisect.bisect_left(names, ":"))
-    return (at for at in span if NUMBER.fullmatch(names[at]))
-
-
-def refuse_fractions(source: Text, begin: int, table: Parsed, header: list[str]) -> None:
-    """Raise if a column of ids looks like weights."""
+def fraction_in_a_column(table: Parsed) -> int | None:
+    """Find a cell that shows its column to hold fractions, or floats beside integers."""
     kinds = np.full(len(table.names), _WORD, np.uint8)
-    for at in _numeric_names(table.names):
-        name = table.names[at]
-        kinds[at] = _POINTED + is_fraction(name) if _DECIMAL.search(name) else _WHOLE
+    for at in range(bisect.bisect_left(table.names, "+"), bisect.bisect_left(table.names, ":")):
+        if NUMBER.fullmatch(name := table.names[at]):
+            kinds[at] = _POINTED + is_fraction(name) if _DECIMAL.search(name) else _WHOLE
     if kinds.max(initial=_WORD) < _POINTED or (kinds == _POINTED).all():
-        return
+        return None
     offsets, sizes = table.listing.offsets, table.listing.sizes
     for column in (-1, *range(min(sizes.max(), _COLUMNS_CHECKED))):
         places = (offsets[1:] if column < 0 else offsets[:-1])[sizes > max(column, 0)] + column
         kind = kinds[table.ids[places]]
         fractions = (kind == _FRACTION).any() and 2 * np.count_nonzero(kind) >= len(kind)
-        if not fractions and np.count_nonzero(kind >= _POINTED) < table.rows:
-            continue
-        at = int(places[kind.argmax()])
-        name, row = table.names[table.ids[at]], source.rows(begin, table.row_of(at))[0]
-        if header[-1:] == ["nodes"] and f'"{name}"'.encode() in source.data:
-            return  # as `write` marks such ids
-        place = -1 if row.cells[-1] == name or name not in row.cells else row.cells.index(name)
-        otherwise = "weights=False" if table.weights is None else "the true column as weights="
-        raise ValueError(
-            f"{source.line(row.begin)}: {name} is in a column of fractions; pass weights={place} "
-            f"if they are weights, or {otherwise} if they are ids without thousands marks"
-        )
+        if fractions or np.count_nonzero(kind >= _POINTED) >= table.rows:
+            return int(places[kind.argmax()])
+    return None
 
 
 def check_names(source: Text, begin: int, table: Parsed, header: Row | None) -> list[str]:

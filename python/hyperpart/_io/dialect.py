@@ -1,15 +1,18 @@
 """How a delimited file's lines split into cells, as its first lines show."""
 
 import re
+from typing import Any
 
 from hyperpart._hypergraph.tables import words
-from hyperpart._io.delimited import Text
+from hyperpart._io.delimited import Row, Text
+from hyperpart._runtime.arguments import whole_number
 from hyperpart._runtime.execution import Context
 
 _QUOTED = re.compile(r'(?<![^\s,;|])"[^"]*"(?:"[^"]*")*')
 _COMMENT = re.compile(
     r"^\s*[#%]+(\s.*)?$|^([^\s,;]+\s+[^\s,;#][^,;#]*|[-0-9.,;\s]+[,;][-0-9.\s]+)\s#\s.*"
 )
+_DECIMAL_COMMA = re.compile(r"^([0-9]+(?=,[0-9]+[;\t][^,]*$)|[^,]*[^,\s][\s;]+[0-9]+(?=,[0-9]+$)),")
 SAMPLE_BYTES = 1 << 17
 SAMPLE_ROWS = 100
 _SAMPLE_WIDTH = 500
@@ -34,23 +37,43 @@ def split(data: bytes, separator: str | None, context: Context) -> tuple[Text, i
     return Text(data, separator, context, any(map(tag.search, lines))), begin
 
 
+def head(source: Text, begin: int, header: Any) -> list[Row]:
+    """Return the first rows: a sample, and at least as many as `header` says to skip."""
+    skipped = whole_number(header, "header", 0) if header not in (None, True, False) else 0
+    rows = source.rows(begin, limit=min(skipped, len(source.data)) + 3)
+    while rows and len(rows) < SAMPLE_ROWS and rows[-1].end < begin + SAMPLE_BYTES:
+        if not (more := source.rows(rows[-1].end)):
+            break
+        rows += more
+    # R saves its row numbers with no heading above them.
+    counted = (
+        len(x.cells) == len(rows[0].cells) + 1 and x.cells[0] == str(at)
+        for at, x in enumerate(rows[1:], 1)
+    )
+    if len(rows) > 2 and source.data[rows[0].begin] == ord('"') and all(counted):
+        rows[0].cells.insert(0, "")
+    return rows
+
+
 def _separator(lines: list[str]) -> str:
     """Choose the separator that splits the most lines; a title has no vote."""
+    above = ""
     for at, line in enumerate(lines[:TITLE_ROWS]):
         cells = re.findall(r"[^\s,;]+", line)
         if len(cells) > 1 and all(map(words.role, cells)):
             return next((mark for mark in "\t;," if mark in line), " ")
-        if len(cells) > 1 and _numeric(line) and all(map(_numeric, lines[at:])):
+        if len(cells) > 1 and all(map(_numeric, lines[at:])):
             lines = lines[at:]
             break
-    # In "a b c 0,5" the comma is a decimal mark.
-    lines = [re.sub(r"^([^,]*[^,\s]\s+[0-9]+),([0-9]+)$", r"\1.\2", line) for line in lines]
+        above = line
+    lines = [_DECIMAL_COMMA.sub(r"\1.", line) for line in lines]
     votes = {mark: sum(mark in line for line in lines) for mark in "\t;,"}
     marked = [line for line in lines if re.search("[\t;,]", line)]
-    columns = len({line.count(",") for line in marked}) == 1 and not re.search("[\t;]", marked[0])
+    even = {mark: len({line.count(mark) for line in marked}) == 1 for mark in votes}
+    columns = even[","] and not re.search("[\t;]", marked[0])
     if (votes["\t"] or votes[";"]) and not (columns or re.search(r",\S", "\n".join(lines))):
         votes[","] //= 4  # as in "Lee, A.;Wu, B."
-    best = max(votes, key=votes.__getitem__)
+    best = max(votes, key=lambda mark: (votes[mark], even[mark], mark in above))
     spaced = sum(" " in line and best not in line for line in lines)
     if best == "\t" and all(map(_numeric, lines)) and re.search("[0-9] +[0-9]", "\n".join(lines)):
         return " "

@@ -12,9 +12,10 @@ from hyperpart._hypergraph.ids import id_array, index_ids
 from hyperpart._hypergraph.listing import Listing
 from hyperpart._hypergraph.tables import words
 from hyperpart._hypergraph.tables.assembly import edges_of
-from hyperpart._io import cells, dialect, header
+from hyperpart._io import cells, dialect, header, written
 from hyperpart._io.delimited import FORMULA, quoted
 from hyperpart._io.files import Contents, Request, Sink
+from hyperpart._io.header import Evidence
 from hyperpart._io.text_table import TextTable
 from hyperpart._runtime.arguments import Array
 from hyperpart._runtime.execution import Context
@@ -27,7 +28,7 @@ _NEEDS_QUOTES = re.compile(
 )
 _ESCAPED = b"# a name's first apostrophe is not part of it"
 _OWN_COMMENTS = re.compile(
-    rb'(?:%b(\[[^\r\n]*+)\s*+)?("?%b)?' % (re.escape(header.ISOLATED), re.escape(_ESCAPED))
+    rb'(?:%b(\[[^\r\n]*+)\s*+)?("?%b)?' % (re.escape(written.ISOLATED), re.escape(_ESCAPED))
 )
 _WIDEST_HEADER = 32
 
@@ -37,21 +38,22 @@ def read(data: bytes, request: Request) -> Contents:
     own = _OWN_COMMENTS.match(data)
     isolated, escaped = own.groups() if own else (None, None)
     source, start = dialect.split(data, given.separator, context)
-    rows = header.head(source, start, given.header)
-    for integers in (True, False):
-        skipped, basis = header.header_rows(source, rows, given, integers)
-        table = TextTable(source, start, rows, skipped, request)
-        table.escaped, table.header_is_sure = bool(escaped), not skipped or basis != "doubtful"
-        if basis == "integers" and source.separator == " " and len(table.header) != table.width:
-            table.header = []  # a title
-        if skipped and len(table.header) == 1 < table.width and not words.role(table.header[0]):
-            table.header = []
-        nodes, edges = edges_of(table, given)
-        named = len(nodes) and isinstance(nodes[0], str)
-        if not (basis == "integers" and named and given.shape in (None, "members")):
-            break
+    rows = dialect.head(source, start, given.header)
+    skipped, evidence = header.find(source, rows, given)
+    table = TextTable(source, start, rows, skipped, request)
+    table.escaped, table.header_is_sure = bool(escaped), evidence != Evidence.NOVELTY
+    loose = len(table.header) == 1 or (
+        source.separator == " " and Evidence.WORDS < evidence < Evidence.STATED
+    )
+    if loose and len(table.header) != table.width and not all(map(words.role, table.header)):
+        table.header = []  # a title
+    nodes, edges = edges_of(table, given)
+    if evidence == Evidence.INTEGERS and table.header and given.shape is given.node_column is None:
+        is_numeric = nodes.dtype.kind in "iu" or words.kind(map(str, nodes)) in words.NUMERIC
+        if not is_numeric:
+            return read(data, request._replace(options=given._replace(header=False)))
 
-    stated = given.header not in (None, True) or (basis == "stated" and skipped == 1)
+    stated = given.header not in (None, True) or (evidence == Evidence.STATED and skipped == 1)
     assumed = [] if stated else rows[:skipped]
     notes = [f"skipped {source.line(row.begin)}: {words.shown(*row.filled)}" for row in assumed]
     if (comments := table.comments - (0 if skipped else bool(isolated) + bool(escaped))) > 0:
@@ -81,9 +83,7 @@ def write(H: Hypergraph, sink: Sink, separator: str, escape: bool, context: Cont
     nodes, needs_header = H.nodes.tolist(), False
     if named := H.nodes.dtype.kind not in "iu":
         nodes = _checked_names(nodes)
-        needs_header = any(
-            words.NUMBER.match(name) or words.role(name) or name[:4] == "sep=" for name in nodes
-        )
+        needs_header = any(map(written.needs_header, nodes))
         # The first row must not pass for a header, nor the columns for a long table's.
         first = [nodes[at] for at in edges.pins[: order or edges.offsets[1:2].sum()].tolist()]
         needs_header |= any(map(words.topic, first)) or nodes != sorted(nodes)
@@ -96,7 +96,7 @@ def write(H: Hypergraph, sink: Sink, separator: str, escape: bool, context: Cont
             [str(nodes[at]) if str(nodes[at])[0] == "-" else nodes[at] for at in isolated]
         )
         sink(
-            header.ISOLATED
+            written.ISOLATED
             + re.sub("[-+=@]", lambda x: f"\\u{ord(x[0]):04x}", listed).encode()
             + b"\n"
         )

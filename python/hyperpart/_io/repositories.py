@@ -8,7 +8,7 @@ from hyperpart._hypergraph.ids import id_array, index_ids
 from hyperpart._hypergraph.listing import Listing
 from hyperpart._hypergraph.tables.table import listed
 from hyperpart._hypergraph.tables.words import shown
-from hyperpart._io import cells, dialect, edge_list, header
+from hyperpart._io import cells, dialect, edge_list
 from hyperpart._io.delimited import Parsed, Text
 from hyperpart._io.files import Contents, Request, as_utf8, contents, numbers
 from hyperpart._runtime.arguments import Array
@@ -92,7 +92,7 @@ def read_konect(data: bytes, request: Request) -> Contents:
             "a KONECT file starts with % bip, % sym or % asym, and its kind of weights"
         )
     source, begin = dialect.split(data, request.options.separator, request.context)
-    rows, given = header.head(source, begin, None), request.options._replace(header=False)
+    rows, given = dialect.head(source, begin, None), request.options._replace(header=False)
     width = min((len(row.cells) for row in rows), default=0)
     weighted = width > 2 and given.weights is None and given.value_column is None
     if start[1] != b"bip":

@@ -8,10 +8,10 @@ import numpy as np
 
 from hyperpart._hypergraph.ids import id_array, index_ids
 from hyperpart._hypergraph.tables import words
-from hyperpart._hypergraph.tables.refusal import Readings, refuse
+from hyperpart._hypergraph.tables.readings import Readings, refuse
 from hyperpart._hypergraph.tables.table import Cells, Table, listed
 from hyperpart._hypergraph.tables.words import MISSING_WORDS
-from hyperpart._io import cells, header
+from hyperpart._io import cells, header, written
 from hyperpart._io.delimited import Parsed, Row, Text
 from hyperpart._io.files import Request, numbers
 from hyperpart._runtime.arguments import Array
@@ -43,6 +43,8 @@ class TextTable(Table):
         return self._source.line(self._begin, row)
 
     def spell(self, reading: dict[str, Any]) -> str:
+        if reading.get("split") == "|" and self.width == 1:
+            reading = {"separator": "|"}
         return self._request.spelling(self.by_heading(reading))
 
     def is_as_written(self) -> bool:
@@ -50,16 +52,14 @@ class TextTable(Table):
             return False
         if self.header in (["nodes"], ["weight", "nodes"]):
             return True
-        if self._source.data.startswith(header.ISOLATED):
+        if self._source.data.startswith(written.ISOLATED):
             return True
         if self.header == [*(f"node{j}" for j in range(1, self.width)), "weight"]:
             # The nodes may have had an order of their own, but a word only at the ends is padding.
             edges = [row[:-1] for row in self.sample]
             is_name = any(x in MISSING_WORDS for edge in edges for x in edge[:-1])
-            return header.is_sorted(self._rows, slice(-1)) or (
-                is_name and header.has_some_order(edges)
-            )
-        return not self._skipped and header.is_sorted(self._rows)
+            return written.is_sorted(edges) or (is_name and written.has_some_order(edges))
+        return not self._skipped and written.is_unheaded(self._source, self._rows)
 
     def cells(self, roles: str, weight_last: bool = False, members: bool = False) -> Cells:
         parsed = self._source.parse(self._begin, roles, weight_last)
@@ -98,7 +98,7 @@ class TextTable(Table):
             names = [names[at] for at in found.ids.tolist()]
             parsed = parsed._replace(ids=found.pins, layout=found.layout, names=names)
         if members and given.weights is None and given.shape is None and given.node_column is None:
-            cells.refuse_fractions(self._source, self._begin, parsed, self.header)
+            self._refuse_fractions(parsed)
         ids = cells.as_ids([x.removeprefix("'") for x in names] if self.escaped else names)
         if members and ids and isinstance(ids[0], str):
             self.notes += cells.check_names(self._source, self._begin, parsed, self._heading)
@@ -106,6 +106,21 @@ class TextTable(Table):
             return found._replace(ids=id_array(ids))
         distinct, place = index_ids(id_array(ids), self.context)
         return found._replace(ids=distinct, pins=place[found.pins])
+
+    def _refuse_fractions(self, parsed: Parsed) -> None:
+        """Raise if a column of ids looks like weights, however far down that shows."""
+        if (at := cells.fraction_in_a_column(parsed)) is None:
+            return
+        name, row = parsed.names[parsed.ids[at]], parsed.row_of(at)
+        if self.header[-1:] == ["nodes"] and f'"{name}"'.encode() in self._source.data:
+            return  # as `write` marks such ids
+        found = self._source.rows(self._begin, row)[0].cells
+        j = -1 if found[-1] == name or name not in found else found.index(name)
+        readings: Readings = {"they are the weights": {"weights": j}}
+        readings["they are ids, with no thousands marks"] = (
+            {"weights": False} if parsed.weights is None else {"shape": "members"}
+        )
+        refuse(self, f"{name} is in a column of fractions", readings, row)
 
     def _missing(self, parsed: Parsed) -> list[str]:
         """Return the words that stand for an empty cell. Refuse one that may be a name."""
@@ -123,10 +138,7 @@ class TextTable(Table):
                 continue
             row = parsed.row_of(int(places[0]))
             others = [name for name in parsed.names if name not in MISSING_WORDS]
-            first = self._rows[0]  # R quotes every name, and not NA
-            quoted = (
-                data.count(b'"', first.begin, first.end) >= 2 * len({*first.filled} & {*others}) > 0
-            )
+            quoted = self._heading and data[self._heading.begin] == ord('"')  # as R quotes names
             if not (quoted or words.kind(others) == "integers"):
                 readings: Readings = {
                     "it is an empty cell": {

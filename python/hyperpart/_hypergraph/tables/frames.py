@@ -11,7 +11,7 @@ from hyperpart._hypergraph.tables.columns import as_array, as_list, numbered, si
 from hyperpart._hypergraph.tables.doubts import refuse_if_unclear
 from hyperpart._hypergraph.tables.shape import Plan, has_row_names, plan_of
 from hyperpart._hypergraph.tables.table import Cells, Options, Table, listed, spelled_out
-from hyperpart._hypergraph.tables.words import LIST
+from hyperpart._hypergraph.tables.words import LIST, entry
 from hyperpart._hypergraph.weights import pandas_index
 from hyperpart._runtime.arguments import Array, NotReal, real_array
 from hyperpart._runtime.execution import Context
@@ -144,7 +144,7 @@ class Frame(Table):
         if self._array is not None:
             return self._array[:, skip:]
         self.context.require(8.0 * self.rows * self.width, "the matrix")
-        columns = [real_array(as_array(x), "an incidence matrix") for x in self._columns[skip:]]
+        columns = [*map(_entries, self._columns[skip:])]
         return np.array(columns).reshape(len(columns), self.rows).T
 
     def cells(self, roles: str, weight_last: bool = False, members: bool = False) -> Cells:
@@ -183,7 +183,9 @@ def labelled_matrix(data: Any, context: Context) -> tuple[Array, Array | None, A
     """Return a DataFrame's entries, and the ids of its rows and its columns."""
     index = pandas_index(data)
     if index is not None and not np.array_equal(index, np.arange(len(index))):
-        return np.asarray(data), id_array(index), id_array(list(data.columns))
+        entries = np.asarray(data)
+        entries = Frame(data, context).entries(0) if entries.dtype == object else entries
+        return entries, id_array(index), id_array(list(data.columns))
     frame = Frame(data, context)
     skip = int(frame.width > 1 and has_row_names(frame))
     rows = id_array(as_list(frame._columns[0])) if skip else None
@@ -231,6 +233,16 @@ def _if_distinct(index: Any) -> Array | None:
     return (
         id_array(index) if index.is_unique and not (index.nlevels == 1 and index.hasnans) else None
     )
+
+
+def _entries(column: Any) -> Array:
+    """Return a column of a matrix, whose cells may be marks such as x."""
+    cells = as_array(column)
+    if cells.dtype.kind in "OU" and None not in (
+        marks := [entry(_text(x)) for x in cells.tolist()]
+    ):
+        return np.array(marks, float)
+    return real_array(cells, "an incidence matrix")
 
 
 def _text(cell: Any) -> str:

@@ -10,7 +10,6 @@ from hyperpart._hypergraph.tables.table import Options, Table, listed
 MATRICES = ("nodes-by-edges", "edges-by-nodes", "adjacency")
 SHAPES = ("members", *MATRICES, "categorical", "hyperedge-index")
 _ID = re.compile(r"(\b|_)(id|name)$", re.IGNORECASE)
-_LEAST_IDS = 10  # distinct numbers beside marks, from which they are not counts
 
 
 class Plan(NamedTuple):
@@ -57,17 +56,13 @@ def _has_ids(table: Table) -> bool:
 
 def has_row_names(table: Table) -> bool:
     """Whether the first column of a matrix names its rows."""
-    first = [*map(words.entry, table.column(0))]
-    if 2 * first.count(None) > len(first) or table.header[:1] == [""]:
+    first = table.column(0)
+    entries = [*map(words.entry, first)]
+    if 2 * entries.count(None) > len(first) or table.header[:1] == [""]:
         return True
-    counts = len({*first}) < max(len(first), _LEAST_IDS) or not is_binary(table.sample, 1)
-    return not set(first) <= {0, 1, None} and (_has_ids(table) or not counts)
-
-
-def is_binary(rows: list[list[str]], skip: int) -> bool:
-    """Whether, beyond `skip` columns, there are only two marks such as 0 and 1."""
-    marks = {cell.casefold() for row in rows for cell in row[skip:] if cell}
-    return 0 < len(marks) <= 2 and all(words.entry(mark) in (0, 1) for mark in marks)
+    no_counts = len({*first}) == len(first) and (len(first) >= words.ENOUGH or None in entries)
+    are_ids = _has_ids(table) or (no_counts and words.is_matrix(table.sample, 1))
+    return are_ids and not set(entries) <= {0, 1, None}
 
 
 def _members(table: Table, given: Options) -> Plan:

@@ -1,6 +1,7 @@
 """What a heading or a cell says by itself."""
 
 import re
+from collections.abc import Iterable
 
 NUMBER = re.compile(r"[-+]?([0-9]++[.,]?[0-9]*+|[.,][0-9]++)([eE][-+]?[0-9]++)?")
 # How R, SQL, pandas and spreadsheets spell an empty cell, or one whose formula failed.
@@ -8,6 +9,8 @@ MISSING_WORDS = (
     *("NA", "N/A", "n/a", "<NA>", "NULL", "null", "\\N", "NaN", "nan", "None"),
     *("#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"),
 )
+ENOUGH = 10  # rows or repeats that are not chance
+NUMERIC = ("integers", "fractions")  # of the kinds of column
 LIST = "<list>"  # in a sample, a DataFrame's cell that holds one
 TOTAL = re.compile(r"(grand )?(total|sum)s?:?", re.IGNORECASE)
 _MOMENT = re.compile(r"[0-9]{1,4}([-/])[0-9]{1,2}\1[0-9]{1,4}\b|[0-9]{1,2}:[0-9]{2}\b")
@@ -59,7 +62,7 @@ def is_fraction(number: str) -> bool:
     return not float(number.replace(",", ".")).is_integer()
 
 
-def kind(cells: list[str]) -> str:
+def kind(cells: Iterable[str]) -> str:
     """Return "integers", "fractions", "times" or "names" for a column, or "" if it is mixed."""
     cells = [cell for cell in cells if cell and cell not in MISSING_WORDS]
     numbers = [cell for cell in cells if NUMBER.fullmatch(cell)]
@@ -71,6 +74,29 @@ def kind(cells: list[str]) -> str:
 def entry(cell: str) -> float | None:
     """Return what a cell stands for in a matrix, if anything."""
     return float(cell.replace(",", ".")) if NUMBER.fullmatch(cell) else _MARKS.get(cell.casefold())
+
+
+def is_binary(rows: list[list[str]], skip: int) -> bool:
+    """Whether, beyond `skip` columns, there are only two marks such as 0 and 1."""
+    marks = {cell.casefold() for row in rows for cell in row[skip:] if cell}
+    return 0 < len(marks) <= 2 and all(entry(mark) in (0, 1) for mark in marks)
+
+
+def is_matrix(rows: list[list[str]], skip: int) -> bool:
+    """Whether the cells beyond `skip` columns are two marks, or numbers of which most are 0."""
+    cells = [cell for row in rows for cell in row[skip:]]
+    zeros = sum(cell in ("", "0", "0.0", "0,0") for cell in cells)
+    sparse = 2 * zeros >= len(cells) and zeros > len(rows)
+    return is_binary(rows, skip) or (sparse and kind(cells) in NUMERIC)
+
+
+def list_mark(cells: list[str], commas: int = 1) -> str | None:
+    """Return the mark that is in over a third of the cells; a comma, if one cell has `commas`."""
+    for mark in filter("".join(cells).__contains__, ";|,"):
+        counts = [0 if NUMBER.fullmatch(cell) else cell.count(mark) for cell in cells]
+        if 3 * sum(map(bool, counts)) > len(cells) and (mark != "," or max(counts) >= commas):
+            return mark
+    return None
 
 
 def shown(*cells: str) -> str:
