@@ -153,6 +153,19 @@ def test_an_array_that_is_not_an_edge_list(form, rows, edges):
     assert content(offered(form(rows))[0]) == expect(*edges)
 
 
+def test_rows_padded_by_repeating_a_member_are_edges():
+    assert content(Hypergraph(np.array([[1, 2, 2, 2], [2, 3, 3, 3], [4, 5, 5, 5]]))) == expect(
+        [1, 2], [2, 3], [4, 5]
+    )
+
+
+def test_a_matrix_of_marks(frame):
+    marks = {"who": list("abc"), "e": ["x", "x", None], "f": [None, "x", "x"]}
+    assert content(offered(frame(marks))[0]) == expect("a|b", "b|c")
+    H = Hypergraph.from_incidence(pd.DataFrame(marks).set_index("who"))
+    assert content(H) == expect("a|b", "b|c")
+
+
 def test_nested_lists_that_are_a_matrix():
     assert offered(np.eye(5, dtype=int).tolist())[0].n_nodes == 5
 

@@ -58,6 +58,11 @@ def as_saved(text):
         lines("Bon,Artikel\n", "r{},{}"),
         lines("Basket,Item\n", "b{},{}"),
         lines("", "{},{}"),
+        lines("Order,Product\n", "T{},{}"),
+        lines("Bon,Artikel,Datum\n", "r{},{},2020-01-01"),
+        "".join(f"T{e},{';'.join(x)}\n" for e, x in enumerate(LISTS)),
+        "".join(f"{e},{';'.join(sorted(x))}\n" for e, x in enumerate(sorted(LISTS, key=len))),
+        "".join(f"{e + 7},{','.join(x)}\n" for e, x in enumerate(LISTS)),
         lines("Day,Clock,Receipt,Product\n", "2020-01-01,09:1{0}:00,{0},{1}"),
         lines("product,qty,price,invoice\n", "{1},2,0.5,A{0}"),
         "title,authors,year\n"
@@ -114,6 +119,10 @@ def test_one_hot_baskets_can_be_read_either_way_round(table):
         ("a,b,5\nb,c,1\nc,d,2\n", ["a|b", "b|c", "c|d"], [5, 1, 2]),
         ("a,b,c,5\nb,c,1\nc,d,2\n", ["a|b|c", "b|c", "c|d"], [5, 1, 2]),
         ("1,2,3\n3,4,-1\n4,5,-1\n", [[1, 2, 3], [3, 4], [4, 5]], None),
+        ("title,authors,year\n1,25; 65,2020\n2,47; 65,2021\n", [[25, 65], [47, 65]], None),
+        ("bon,artikel\n1,71\n1,85A\n2,71\n2,73\n", ["85A|71", "71|73"], None),
+        ("7,a,b\n8,b,c\n9,c,d\n", ["a|b", "b|c", "c|d"], None),
+        ("Basket,Item\nb1,jam\nb1,tea\nb2,soy\nb2,tea\n", ["jam|tea", "soy|tea"], None),
         ("0,1,2,1,3,4\n0,0,0,1,1,1\n", [[0, 1, 2], [1, 3, 4]], None),
         (
             "Court,P1,P2\nnorth,ann,bob\nnorth,bob,cy\nsouth,cy,ann\n",
@@ -146,6 +155,12 @@ def test_other_tables_that_are_not_edge_lists(text, edges, weights):
         ),
         ("item2,item1\nbob,ann\n", ["item1|item2", "ann|bob"]),
         ("ann\nitem1,item2\nbob,ann\n", ["ann", "item1|item2", "ann|bob"]),
+        ("a,b\n007,008\n008,009\n", ["007|008", "008|009"]),
+        ("Members\nnode1,node2\nann,bob\n", ["ann|bob"]),
+        ("Edge list\nTable 2\n\n5 7\n2 4\n7 3\n", [[5, 7], [2, 4], [3, 7]]),
+        ("Our club\n2020\nSource: survey\nAll rows\nedge,node\n1,a\n1,b\n", ["a|b"]),
+        ("Spring survey\n\nitem1 item2\nbob ann\n", ["ann|bob"]),
+        ("flo,eve\nann,dee\nann,cy\ncy,dee\n", ["flo|eve", "ann|dee", "ann|cy", "cy|dee"]),
         ("b1,b2,b3\na1,a2,a3\n", ["a1|a2|a3", "b1|b2|b3"]),
         (
             "drink2,food3\ndrink0,food9\ndrink2,food9\ndrink0,food3\n",
@@ -281,3 +296,45 @@ def test_na_is_a_name_in_a_weighted_list_that_was_written_in_the_callers_order()
     assert content(parse(written)) == expect("ZA|NA", "ZA|BW", "NA|BW", weights=[2, 1, 3])
     assert offered(lambda: parse(written + "BW,ZA,1\n"))
     assert offered(lambda: parse("node1,node2,node3,weight\nb,a,NA,2\nc,d,NA,1\n"))
+
+
+def dense_rows(count, seed=0):
+    rng = np.random.default_rng(seed)
+    return "".join(",".join(rng.choice(PRODUCTS, 3, False)) + "\n" for _ in range(count))
+
+
+@pytest.mark.parametrize("first", ["Einer,Anderer,Dritter", "Export"])
+def test_a_first_row_of_the_only_names_that_never_recur_is_in_doubt(first):
+    rows = dense_rows(40)
+    for data in (f"{first}\n{rows}", f"{first}\n{rows}".replace(",", "\t")):
+        without, within = readings(data)
+        assert content(without) == content(parse(rows))
+        assert set(within.nodes) == {*PRODUCTS, *first.split(",")}
+        assert offered(lambda: parse(data, shape="members"))  # noqa: B023
+    again = f"{first}\n{dense_rows(300)}{first.split(',')[0]},tea\n"
+    assert set(parse(again).nodes) == {*PRODUCTS, *first.split(",")}
+
+
+@pytest.mark.parametrize("header", ["a,b,c", "first,second,third", "src,dst,x"])
+def test_letters_above_names_are_a_header(header):
+    assert content(parse(f"{header}\n{dense_rows(12)}")) == content(parse(dense_rows(12)))
+
+
+@pytest.mark.parametrize("values", ["ynq", "123"])
+def test_unheaded_categories(values):
+    rows = np.random.default_rng(0).choice([*values], (30, 9))
+    text = "".join(",".join(row) + "\n" for row in rows)
+    assert content(readings(text)[0]) == content(hp.Hypergraph.from_categorical(rows))
+
+
+def test_a_quoted_name_beside_na_is_no_sign_of_r():
+    written = 'node1,node2,weight\n"a b",NA,2\nc,d,1\n'
+    assert content(readings(written)[1]) == expect("a b|NA", "c|d", weights=[2, 1])
+
+
+def test_a_fraction_below_the_sample_is_refused_with_its_line():
+    text = "".join(f"{e},{e + 1},1\n" for e in range(200, 9, -1)) + "3,4,0.5\n"
+    with pytest.raises(ValueError, match="line 192: 0.5"):
+        parse(text)
+    weighted, plain = readings(text)
+    assert (weighted.weights.sum(), plain.weights.sum()) == (191.5, 192)

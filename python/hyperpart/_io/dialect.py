@@ -1,4 +1,4 @@
-"""How a delimited file's lines split into cells, as its first lines show."""
+"""How a delimited file's lines split into cells, and the sample of rows that shows it."""
 
 import re
 from typing import Any
@@ -12,6 +12,7 @@ _QUOTED = re.compile(r'(?<![^\s,;|])"[^"]*"(?:"[^"]*")*')
 _COMMENT = re.compile(
     r"^\s*[#%]+(\s.*)?$|^([^\s,;]+\s+[^\s,;#][^,;#]*|[-0-9.,;\s]+[,;][-0-9.\s]+)\s#\s.*"
 )
+# The only comma of "0,5;a;b" or "a b 0,5".
 _DECIMAL_COMMA = re.compile(r"^([0-9]+(?=,[0-9]+[;\t][^,]*$)|[^,]*[^,\s][\s;]+[0-9]+(?=,[0-9]+$)),")
 SAMPLE_BYTES = 1 << 17
 SAMPLE_ROWS = 100
@@ -56,7 +57,7 @@ def head(source: Text, begin: int, header: Any) -> list[Row]:
 
 
 def _separator(lines: list[str]) -> str:
-    """Choose the separator that splits the most lines; a title has no vote."""
+    """Choose the separator that splits the most lines, or then evenly; a title has no vote."""
     above = ""
     for at, line in enumerate(lines[:TITLE_ROWS]):
         cells = re.findall(r"[^\s,;]+", line)
@@ -73,7 +74,7 @@ def _separator(lines: list[str]) -> str:
     columns = even[","] and not re.search("[\t;]", marked[0])
     if (votes["\t"] or votes[";"]) and not (columns or re.search(r",\S", "\n".join(lines))):
         votes[","] //= 4  # as in "Lee, A.;Wu, B."
-    best = max(votes, key=lambda mark: (votes[mark], even[mark], mark in above))
+    best = max(votes, key=lambda mark: (votes[mark], mark == "\t", even[mark], mark in above))
     spaced = sum(" " in line and best not in line for line in lines)
     if best == "\t" and all(map(_numeric, lines)) and re.search("[0-9] +[0-9]", "\n".join(lines)):
         return " "

@@ -42,9 +42,9 @@ def read(data: bytes, request: Request) -> Contents:
     skipped, evidence = header.find(source, rows, given)
     table = TextTable(source, start, rows, skipped, request)
     table.escaped, table.header_is_sure = bool(escaped), evidence != Evidence.NOVELTY
-    loose = len(table.header) == 1 or (
-        source.separator == " " and Evidence.WORDS < evidence < Evidence.STATED
-    )
+    # Spaces also split a title into cells.
+    above_numbers = evidence in (Evidence.INTEGERS, Evidence.LAYOUT)
+    loose = len(table.header) == 1 or (above_numbers and source.separator == " ")
     if loose and len(table.header) != table.width and not all(map(words.role, table.header)):
         table.header = []  # a title
     nodes, edges = edges_of(table, given)

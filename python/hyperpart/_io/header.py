@@ -18,15 +18,17 @@ from hyperpart._io.dialect import SAMPLE_BYTES, TITLE_ROWS
 
 Rows = list[list[str]]
 
+_RARE = 0.05  # the significance level at which a first row is in doubt
+
 
 class Evidence(enum.IntEnum):
     """What sets a row apart from those below it, from the weakest up."""
 
     NONE = 0
     NOVELTY = 1  # its ids never recur, though others do: enough to ask, not to read
-    WORDS = 2  # usual or numbered headings
-    INTEGERS = 3  # words above integers, which rows beyond the sample may belie
-    CONTRAST = 4  # words above a column of numbers, times or marks; or an empty corner
+    WORDS = 2  # usual or numbered headings, or words above a column of numbers or times
+    INTEGERS = 3  # words above nothing but numbers, which rows beyond the sample may belie
+    LAYOUT = 4  # an empty corner, ids above a matrix, or a word such as edge above numbers
     STATED = 5  # by an option, or by words such as node and weight alone
 
 
@@ -44,19 +46,20 @@ def find(source: Text, rows: list[Row], given: Options) -> tuple[int, Evidence]:
     gap = source.data[rows[0].end : rows[1].begin] if len(rows) > 1 else b""
     set_off = bool(gap) and not gap.strip(b',; \t\r\n"')
     count, best = 0, Evidence.NONE
-    for at, row in enumerate(rows[: min(TITLE_ROWS, max(3, len(rows) // 2))]):
+    for at, row in enumerate(rows[:TITLE_ROWS]):
         title = [other.filled for other in rows[:at]]
-        body = [other.cells for other in rows[at + 1 :] if other.cells != row.cells]
+        body = [other.cells for other in rows[at + 1 :]]
         # A title is seldom as wide as its table, unless an empty row sets it off.
         narrow = all(len(cells) < max(len(row.filled), 2) for cells in title[set_off:])
         evidence = _contrast(row, title, body, source.separator)
         if narrow and not evidence:
             evidence = _wording(source, rows, at, body)
-        if evidence > best or (narrow and Evidence.NONE < evidence == best < Evidence.STATED):
+        if evidence > best or (evidence == best and best and narrow and body):
             count, best = at + 1, evidence
         names = {cell for cell in row.filled if not NUMBER.fullmatch(cell)}
-        if not names.isdisjoint(itertools.chain(*body)) or (len(row.filled) > 1 and not names):
-            break  # an edge, which no header follows
+        is_title = names or re.fullmatch("[12][0-9]{3}", " ".join(row.filled))  # or a year
+        if row.cells == ["nodes"] or not (is_title and names.isdisjoint(itertools.chain(*body))):
+            break  # no header follows an edge, or the header that `write` makes
         if at == 0 and set_off and names and _is_lone(row, body) and best <= Evidence.NOVELTY:
             count, best = 1, Evidence.NONE  # a title, with or without a header below
     return (count + (not best), Evidence.STATED) if given.header or named else (count, best)
@@ -64,34 +67,36 @@ def find(source: Text, rows: list[Row], given: Options) -> tuple[int, Evidence]:
 
 def _contrast(row: Row, title: Rows, body: Rows, separator: str) -> Evidence:
     """Weigh the signs that hold below any title."""
-    cells, names, below = row.cells, row.filled, set(itertools.chain(*body))
-    roles, is_new = [*map(words.role, names)], below.isdisjoint(names)
+    cells, names, roles = row.cells, row.filled, [*map(words.role, row.filled)]
     if all(roles) and set(roles) - {"edge", "id"} and roles != ["end"]:
-        is_apart = (is_new or not title) and not _is_numbered_alike(names, title + body)
+        others = title + [other for other in body if other != cells]  # it may be repeated
+        is_apart = not title or set(names).isdisjoint(itertools.chain(*others))
+        is_apart &= not _is_numbered_alike(names, others)
         return Evidence.STATED if is_apart else Evidence.NONE
-    columns = [*itertools.zip_longest(*body, fillvalue="")]
+    start = [cell for other in body[:3] for cell in other[:ENOUGH] + other[-1:]]
+    if cells[0] and not any(x[:1].isdigit() or words.entry(x) is not None for x in start):
+        return Evidence.NONE  # the other signs need numbers or marks
+    columns, below = [*itertools.zip_longest(*body, fillvalue="")], set(itertools.chain(*body))
+    is_new = below.isdisjoint(names)
     is_full = bool(body) and len({*cells}) == len(cells) >= max(2, len(columns))
     if is_full and not cells[0] and len({*columns[0]} - {""}) == len(body):
         by_pandas = names == [*map(str, range(len(names)))]
         if by_pandas or set(names).isdisjoint(itertools.chain(*columns[1:])):
-            return Evidence.CONTRAST
+            return Evidence.LAYOUT
     if is_full and len(cells) > 2 < len(body) and words.is_matrix(body, 1):
         has_zero = "0" in cells and len(cells) < ENOUGH
         is_entries = words.is_binary([cells], 1) if words.is_binary(body, 1) else has_zero
-        return Evidence.NONE if is_entries else Evidence.CONTRAST
+        return Evidence.NONE if is_entries else Evidence.LAYOUT
     numbers = sum(words.kind([name]) not in ("names", "times") for name in names)
     if 2 * numbers <= len(names) and words.kind(below) in words.NUMERIC:
         # "x,2" above "1,2" is an edge, though "Table 2" above "1 2" is a title.
         is_edge = not is_new and separator != " " and len(cells) == len(body[0])
-        return Evidence.NONE if is_edge else Evidence.CONTRAST if any(roles) else Evidence.INTEGERS
+        if is_edge or len(title) >= max(3, len(body)):
+            return Evidence.NONE
+        return Evidence.LAYOUT if any(roles) else Evidence.INTEGERS
     kinds = (words.kind(x) for x in columns if 2 * x.count("") <= len(body))
-    is_apart = (
-        (is_full or _is_lone(row, body))
-        and is_new
-        and not numbers
-        and not {*kinds} <= {"names", ""}
-    )
-    return Evidence.CONTRAST if is_apart else Evidence.NONE
+    is_apart = is_new and not numbers and (is_full or _is_lone(row, body))
+    return Evidence.WORDS if is_apart and {*kinds} - {"names", ""} else Evidence.NONE
 
 
 def _wording(source: Text, rows: list[Row], at: int, body: Rows) -> Evidence:
@@ -99,15 +104,16 @@ def _wording(source: Text, rows: list[Row], at: int, body: Rows) -> Evidence:
     row, names, below = rows[at], rows[at].filled, set(itertools.chain(*body))
     if words.kind(names) != "names" or len({*names} - below) < len(names):
         return Evidence.NONE
-    roles, stems = [*map(words.role, names)], set(map(words.stem, names))
-    telling = set(roles) - {None, "end", "id"} or roles.count("end") == 2
     if _is_numbered_alike(names, [other.cells for other in rows[:at]] + body):
         return Evidence.NONE
+    roles, stems = [*map(words.role, names)], set(map(words.stem, names))
+    telling = set(roles) - {None, "end", "id"} or roles.count("end") == 2
     if telling and ("weight" in roles or 2 * sum(map(bool, roles)) >= len(roles)):
         return Evidence.WORDS
     usual = [words.topic(name) or role for name, role in zip(names, roles, strict=True)]
-    is_long = all(usual) and "set" in usual and len(stems) > 1  # sorted, it looks as if written
-    if not body or (written.is_unheaded(source, rows) and not is_long):
+    # A sorted long table is in the order of a written file; only its headings tell.
+    is_long = all(usual) and "set" in usual and len({cells[0] for cells in body}) < len(body)
+    if not body or (written.is_unheaded(source, rows) and not (is_long and len(stems) > 1)):
         return Evidence.NONE
     counts = [re.sub("[^0-9]", "", name) for name in names]
     counts_up = counts in ([*map(str, range(j, j + len(names)))] for j in (0, 1))
@@ -116,16 +122,17 @@ def _wording(source: Text, rows: list[Row], at: int, body: Rows) -> Evidence:
     is_full = len(row.cells) >= max(2, *map(len, body))
     if is_full and (all(usual) if len(stems) > 1 else counts_up or letters):
         return Evidence.WORDS
-    is_odd = (is_full or _is_lone(row, body)) and _chance(source, rows[at:]) < 1 / (2 * ENOUGH)
-    is_novel = is_odd and not any(_recurs(source, name, row.end) for name in names[:ENOUGH])
-    return Evidence.NOVELTY if is_novel else Evidence.NONE
+    if len(body) < 3 or not (is_full or _is_lone(row, body)) or _chance(source, rows[at:]) >= _RARE:
+        return Evidence.NONE
+    recurs = any(_recurs(source, name, row.end) for name in names[:ENOUGH])
+    return Evidence.NONE if recurs else Evidence.NOVELTY
 
 
 def _is_numbered_alike(names: list[str], others: Rows) -> bool:
     """Among ids like node7, node1 is one more id."""
-    ids = (x for x in set(itertools.chain(*others)) if x[-1:].isdigit() and not x.isdigit())
+    ids = (x for x in itertools.chain(*others) if x[-1:].isdigit() and not x.isdigit())
     is_numbered = all(name[-1].isdigit() for name in names)
-    return is_numbered and {*map(words.stem, names)} <= {*map(words.stem, ids)}
+    return is_numbered and not {*map(words.stem, names)}.isdisjoint(map(words.stem, ids))
 
 
 def _is_lone(row: Row, body: Rows) -> bool:

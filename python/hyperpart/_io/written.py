@@ -26,11 +26,10 @@ def is_unheaded(source: Text, rows: list[Row]) -> bool:
 
 
 def is_quoted(source: Text, rows: list[Row]) -> bool:
-    """Whether no blank or separator but the file's own stands outside quotes."""
+    """Whether the only blanks or separators outside quotes are one that `write` uses."""
     bare = b"".join(source.data[rows[0].begin : rows[-1].end].split(b'"')[::2])
-    return source.separator != ";" and {*re.findall(b"[ \t,;|]", bare)} <= {
-        source.separator.encode()
-    }
+    marks = {mark.decode() for mark in re.findall(b"[ \t,;|]", bare)}
+    return marks <= {source.separator} - {";"}
 
 
 def is_sorted(edges: list[list[Any]]) -> bool:

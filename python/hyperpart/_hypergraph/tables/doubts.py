@@ -35,16 +35,12 @@ def refuse_if_unclear(table: Table, plan: Plan, given: Options) -> None:
     if not table.header_is_sure:
         finding, offered = doubt or ("the row above may be a header", AS_MEMBERS)
         offered = {meaning: options | {"header": True} for meaning, options in offered.items()}
-        doubt = (
-            finding,
-            offered | {"that row is an edge too": {"shape": "members", "header": False}},
-        )
+        offered["that row is an edge too"] = {"shape": "members", "header": False}
+        doubt = finding, offered
     if doubt and not table.is_as_written():
-        weighs = "weights" in [*doubt[1].values()][0]
-        rows = (
-            at for at, row in enumerate(table.sample) if "fractions" in map(words.kind, zip(row))
-        )
-        readings.refuse(table, *doubt, row=table.sampled_row(next(rows, 0) if weighs else 0))
+        kinds = [words.kind(filter(words.NUMBER.fullmatch, row)) for row in table.sample]
+        at = kinds.index("fractions") if "fractions" in kinds else 0
+        readings.refuse(table, *doubt, row=table.sampled_row(at))
 
 
 def _lists(table: Table, plan: Plan, columns: list[Column]) -> Doubt:
@@ -59,10 +55,10 @@ def _lists(table: Table, plan: Plan, columns: list[Column]) -> Doubt:
             found[meaning] = {"node_column": column.at, "split": mark}
     if not found or (len(found) == len(columns) > 1 and not table.header):
         return None
-    as_pins = {"node_column": columns[0].at, "edge_column": [*plan.key, 0][0]}
-    return "some cells look like lists", found | (
-        {"each cell is one name": as_pins} if plan.grouped else AS_MEMBERS
-    )
+    if not plan.grouped:
+        return "some cells look like lists", found | AS_MEMBERS
+    as_pins = {"node_column": columns[0].at, "edge_column": plan.key[0]}
+    return "the cells look like lists", found | {"each cell is one name": as_pins}
 
 
 def _padding(table: Table) -> Doubt:
@@ -94,13 +90,12 @@ def _repeats(table: Table) -> Doubt:
     if len({*map(len, rows)}) > 1 or table.width < 4 or 3 * typical < table.width:
         return None
     if len(rows) == 2 and words.kind(rows[1]) == "integers":
-        return (
-            "these two rows repeat their ids, as a hyperedge_index does",
-            readings.AS_INDEX | AS_MEMBERS,
-        )
-    return "the rows repeat their values", readings.AS_CATEGORIES | readings.of_a_matrix(
-        table
-    ) | AS_MEMBERS
+        return "this looks like a hyperedge_index", readings.AS_INDEX | AS_MEMBERS
+    # Arrays of integer ids are also padded by repeating a member.
+    if words.kind(rows[0]) == "integers" and len({*itertools.chain(*rows)}) >= table.width:
+        return None
+    offered = readings.AS_CATEGORIES | readings.of_a_matrix(table) | AS_MEMBERS
+    return "the rows repeat their values", offered
 
 
 def _unlike(table: Table, columns: list[Column], given: Options) -> Doubt:
@@ -113,11 +108,8 @@ def _unlike(table: Table, columns: list[Column], given: Options) -> Doubt:
     if differ and not unlike:
         unlike = len(topics) > 1 or bool({*topics} - {"thing", "end", "edge", "id"})
         unlike = unlike or _stand_apart([table.cells(only(x.at)) for x in columns])
-    if not unlike:
-        return None
-    return "the columns hold different things, as in a long table", readings.of_columns(
-        table, columns
-    )
+    finding = "the columns hold different things, as in a long table"
+    return (finding, readings.of_columns(table, columns)) if unlike else None
 
 
 def _stand_apart(columns: list[Cells]) -> bool:
@@ -150,10 +142,8 @@ def _ignored_amounts(table: Table, plan: Plan) -> Doubt:
         counts = (column.kind, column.topic) == ("integers", "amount") and not plan.grouped
         if column.kind == "fractions" or counts:
             found: Readings = {"it does": {"weights": column.at}}
-            found |= (
-                {"it holds the pins' values": {"value_column": column.at}} if plan.grouped else {}
-            )
-            return f"{column.name} may hold the weights", found | {
-                "it does not": {"weights": False}
-            }
+            if plan.grouped:
+                found["it holds the pins' values"] = {"value_column": column.at}
+            found["it does not"] = {"weights": False}
+            return f"{column.name} may hold the weights", found
     return None

@@ -91,7 +91,7 @@ def of_columns(table: Table, columns: list[Column]) -> Readings:
         beside[f"only {like[0].name} and its like are members"] = {"node_column": members}
     # Under unlike headings, two like columns are as often an edge and its node.
     is_weight = others[0].kind == "fractions" or others[0].topic == "amount"
-    is_wide = is_weight or len(like) > 2 or (alike and like == columns[:-1])
+    is_wide = is_weight or len(like) > 2 or (alike and like in (columns[:-1], columns[1:]))
     is_wide &= len(others) == 1 and "set" not in (x.topic for x in like)
     long = _long_tables(columns)
     found = beside | long if is_wide or (alike and table.header) else long | beside
