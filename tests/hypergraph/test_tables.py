@@ -159,6 +159,13 @@ def test_rows_padded_by_repeating_a_member_are_edges():
     )
 
 
+def test_many_members_beside_a_weight_and_a_note():
+    members = {f"item{j}": [j, j + 1] for j in range(14)}
+    table = pd.DataFrame({"note": ["x", "y"]} | members)
+    table.insert(3, "weight", [2, 3])
+    assert content(offered(table)[0]) == expect(range(14), range(1, 15), weights=[2, 3])
+
+
 def test_a_matrix_of_marks(frame):
     marks = {"who": list("abc"), "e": ["x", "x", None], "f": [None, "x", "x"]}
     assert content(offered(frame(marks))[0]) == expect("a|b", "b|c")

@@ -29,6 +29,7 @@ import hyperpart as hp
         "Survey 2024;;\n;;\nfirst;second;third\n1;2;3\n3;4;\n",
         "Part of 3\n1 2 3\n3 4\n",
         "Edge list\n1 2 3\n3 4\n",
+        "List of teams\nEnd of term\n1 2 3\n3 4\n",
         "edges\n1,2,3\n3,4\n",
         "sep=;\n1;2;3\n3;4\n",
         "```csv\n1,2,3\n3,4\n```\n",
@@ -78,6 +79,7 @@ def test_saved_forms_of_named_edges(text, encoding):
         ("members weight\n1 2 3 .5\n3 4 2\n", {}),
         ("1 2 3 0,5\n3 4 2\n", {"weights": -1}),
         ("node1,node2,node3,weight\n1,2,3,0.5\n3,4,2\n", {"weights": "last"}),
+        ("weight,1,2,3\n0.5,1,2,3\n2,3,4\n", {}),
         ("0.5,1,2,3\n2,3,4\n", {"weights": 0}),
         ("a,b,c,strength\n1,2,3,0.5\n3,4,,2\n", {"weights": "Strength"}),
         ("node,edge,weight\n1,a,.5\n2,a,.5\n3,a,.5\n3,b,2\n4,b,2\n", {}),
@@ -92,9 +94,17 @@ def test_weights(text, options):
     assert content(parse(text, **options)) == expect([1, 2, 3], [3, 4], weights=[0.5, 2])
 
 
+def test_headings_beside_weight_may_also_be_ids():
+    for text in ("a,b,weight\na,b,2\nb,c,1\n", "Kept by the club\na b weight\na b 2\nb c 1\n"):
+        assert content(parse(text)) == expect("a|b", "b|c", weights=[2, 1])
+
+
 @pytest.mark.parametrize(
     ("text", "edges"),
     [
+        ("ann,bob\ncy,dee\n7,eve\n", ["ann|bob", "cy|dee", "7|eve"]),
+        ("ann\n2,bob\n", ["ann", "2|bob"]),
+        ("71,85A,72\n85A,73B,74\n75,76,77\n", ["71|85A|72", "85A|73B|74", "75|76|77"]),
         ("007,7,NA\n7,1,2\n", ["007|7|NA", "7|1|2"]),
         ("-0,+1,1\n1,null\n", ["-0|+1|1", "1|null"]),
         ("-5,9223372036854775807\n", [[-5, 2**63 - 1]]),

@@ -119,7 +119,6 @@ def test_one_hot_baskets_can_be_read_either_way_round(table):
         ("a,b,5\nb,c,1\nc,d,2\n", ["a|b", "b|c", "c|d"], [5, 1, 2]),
         ("a,b,c,5\nb,c,1\nc,d,2\n", ["a|b|c", "b|c", "c|d"], [5, 1, 2]),
         ("1,2,3\n3,4,-1\n4,5,-1\n", [[1, 2, 3], [3, 4], [4, 5]], None),
-        ("title,authors,year\n1,25; 65,2020\n2,47; 65,2021\n", [[25, 65], [47, 65]], None),
         ("bon,artikel\n1,71\n1,85A\n2,71\n2,73\n", ["85A|71", "71|73"], None),
         ("7,a,b\n8,b,c\n9,c,d\n", ["a|b", "b|c", "c|d"], None),
         ("Basket,Item\nb1,jam\nb1,tea\nb2,soy\nb2,tea\n", ["jam|tea", "soy|tea"], None),
@@ -161,6 +160,7 @@ def test_other_tables_that_are_not_edge_lists(text, edges, weights):
         ("Our club\n2020\nSource: survey\nAll rows\nedge,node\n1,a\n1,b\n", ["a|b"]),
         ("Spring survey\n\nitem1 item2\nbob ann\n", ["ann|bob"]),
         ("flo,eve\nann,dee\nann,cy\ncy,dee\n", ["flo|eve", "ann|dee", "ann|cy", "cy|dee"]),
+        ("V1,V2\nn5,n1\nn1,n3\n", ["n1|n5", "n1|n3"]),
         ("b1,b2,b3\na1,a2,a3\n", ["a1|a2|a3", "b1|b2|b3"]),
         (
             "drink2,food3\ndrink0,food9\ndrink2,food9\ndrink0,food3\n",
@@ -242,7 +242,13 @@ def test_what_is_skipped_or_assumed_is_a_warning_at_the_callers_line():
     assert caught[0].filename.endswith("contents.py")
 
 
-WORDS = """0 1 -1 7 x y NA NULL None item1 item2 order product a;b a|b c,d ann Bob V1 V2 Total
+@pytest.mark.parametrize("text", ["tea,jam\nbun,Tea\n", "node,edge\n1,tea\n2,Tea\n"])
+def test_names_that_differ_only_in_case_are_pointed_out(text):
+    with pytest.warns(hp.InputNote, match="'Tea' and 'tea' differ only in case"):
+        assert parse(text).n_edges == 2
+
+
+WORDS = """0 1 -1 7 x y NA NULL None item1 item2 order product a;b a|b c,d ann bob Bob V1 V2 Total
     =1+1 @x +a -b 'q '=r 2020-01-01 a,=b 0.5"""
 NAMES = st.sampled_from([*WORDS.split(), "a # b", "\t=c"])
 
@@ -338,3 +344,15 @@ def test_a_fraction_below_the_sample_is_refused_with_its_line():
         parse(text)
     weighted, plain = readings(text)
     assert (weighted.weights.sum(), plain.weights.sum()) == (191.5, 192)
+
+
+def test_a_list_of_numbers_does_not_outvote_the_headers_separator():
+    text = "title,authors,year\n1,25; 65,2020\n2,47; 65,2021\n"
+    assert offered(lambda: parse(text))[0] == "node_column='authors', split=';'"
+    assert content(parse(text, node_column=1, split=";")) == expect([25, 65], [47, 65])
+
+
+def test_numbered_headings_beside_another():
+    edges = [(f"{x}{x}a", f"{x}{x}b") for x in "cdefghijklmn"]
+    text = "Item 1,Item 2,Remarks\n" + "".join(f"{a},{b},on {a}\n" for a, b in edges)
+    assert content(readings(text)[0]) == expect(*edges)

@@ -100,3 +100,16 @@ def check_names(source: Text, begin: int, table: Parsed, header: Row | None) -> 
             word = shown(names[words[0]])
             return [f"all ids are text, because {first_line(words[0])} has {word}"]
     return []
+
+
+def case_variants(names: list[str]) -> list[str]:
+    """Return a note if two names differ only in letter case, which may be a slip."""
+    text = "\0".join(names)
+    if any(case(text) == text for case in (str.lower, str.upper, str.title)):
+        return []
+    if len({*(keys := text.lower().split("\0"))}) == len(names):
+        return []
+    first: dict[str, str] = {}
+    pairs = ((first.setdefault(key, name), name) for key, name in zip(keys, names, strict=True))
+    one, other = next(pair for pair in pairs if pair[0] != pair[1])
+    return [f"{shown(one)} and {shown(other)} differ only in case, and stay two ids"]

@@ -8,6 +8,7 @@ import enum
 import itertools
 import math
 import re
+import string
 
 from hyperpart._hypergraph.tables import words
 from hyperpart._hypergraph.tables.table import Options, listed
@@ -45,6 +46,7 @@ def find(source: Text, rows: list[Row], given: Options) -> tuple[int, Evidence]:
 
     gap = source.data[rows[0].end : rows[1].begin] if len(rows) > 1 else b""
     set_off = bool(gap) and not gap.strip(b',; \t\r\n"')
+    has_names = words.kind(rows[-1].cells) not in words.NUMERIC
     count, best = 0, Evidence.NONE
     for at, row in enumerate(rows[:TITLE_ROWS]):
         title = [other.filled for other in rows[:at]]
@@ -57,9 +59,12 @@ def find(source: Text, rows: list[Row], given: Options) -> tuple[int, Evidence]:
         if evidence > best or (evidence == best and best and narrow and body):
             count, best = at + 1, evidence
         names = {cell for cell in row.filled if not NUMBER.fullmatch(cell)}
-        is_title = names or re.fullmatch("[12][0-9]{3}", " ".join(row.filled))  # or a year
-        if row.cells == ["nodes"] or not (is_title and names.isdisjoint(itertools.chain(*body))):
-            break  # no header follows an edge, or the header that `write` makes
+        if best == Evidence.STATED and (len(names) > 1 or names == {"nodes"}):
+            break  # though a lone "Members" may be a title
+        is_year = re.fullmatch("[12][0-9]{3}", " ".join(row.filled))
+        recurs = has_names and not names.isdisjoint(itertools.chain(*body))
+        if recurs or (2 * len(names) < len({*row.filled}) and not is_year):
+            break  # an edge, which no header follows
         if at == 0 and set_off and names and _is_lone(row, body) and best <= Evidence.NOVELTY:
             count, best = 1, Evidence.NONE  # a title, with or without a header below
     return (count + (not best), Evidence.STATED) if given.header or named else (count, best)
@@ -94,33 +99,39 @@ def _contrast(row: Row, title: Rows, body: Rows, separator: str) -> Evidence:
         if is_edge or len(title) >= max(3, len(body)):
             return Evidence.NONE
         return Evidence.LAYOUT if any(roles) else Evidence.INTEGERS
-    kinds = (words.kind(x) for x in columns if 2 * x.count("") <= len(body))
-    is_apart = is_new and not numbers and (is_full or _is_lone(row, body))
-    return Evidence.WORDS if is_apart and {*kinds} - {"names", ""} else Evidence.NONE
+    kinds = [words.kind(x) if 2 * x.count("") <= len(body) else "" for x in columns]
+    weighs = any(
+        words.role(x) == "weight" and y in words.NUMERIC for x, y in zip(cells, kinds, strict=False)
+    )
+    fits = len(title) < len(body) and (is_full or (_is_lone(row, body) and len(body) > 2))
+    is_apart = fits and is_new and not numbers and not {*kinds} <= {"names", ""}
+    return Evidence.WORDS if weighs or is_apart else Evidence.NONE
 
 
 def _wording(source: Text, rows: list[Row], at: int, body: Rows) -> Evidence:
     """Weigh the signs of a header above names."""
     row, names, below = rows[at], rows[at].filled, set(itertools.chain(*body))
-    if words.kind(names) != "names" or len({*names} - below) < len(names):
-        return Evidence.NONE
     if _is_numbered_alike(names, [other.cells for other in rows[:at]] + body):
         return Evidence.NONE
     roles, stems = [*map(words.role, names)], set(map(words.stem, names))
     telling = set(roles) - {None, "end", "id"} or roles.count("end") == 2
     if telling and ("weight" in roles or 2 * sum(map(bool, roles)) >= len(roles)):
-        return Evidence.WORDS
+        return Evidence.NONE if any(map(words.role, below & {*names})) else Evidence.WORDS
+    if words.kind(names) != "names" or len({*names} - below) < len(names):
+        return Evidence.NONE
     usual = [words.topic(name) or role for name, role in zip(names, roles, strict=True)]
     # A sorted long table is in the order of a written file; only its headings tell.
     is_long = all(usual) and "set" in usual and len({cells[0] for cells in body}) < len(body)
     if not body or (written.is_unheaded(source, rows) and not (is_long and len(stems) > 1)):
         return Evidence.NONE
-    counts = [re.sub("[^0-9]", "", name) for name in names]
-    counts_up = counts in ([*map(str, range(j, j + len(names)))] for j in (0, 1))
-    counts_up &= all(usual) or not any(cell[-1:].isdigit() for cell in below)
+    numbered = [name for name in names if name[-1].isdigit()]
+    counts = [re.sub("[^0-9]", "", name) for name in numbered]
+    counts_up = counts in ([*map(str, range(j, j + max(2, len(counts))))] for j in (0, 1))
+    counts_up &= len({*map(words.stem, numbered)}) == 1
+    counts_up &= all(map(words.topic, numbered)) or not any(x[-1:].isdigit() for x in below)
     letters = stems == {""} and len(body) >= ENOUGH and all(map(words.stem, below - {""}))
     is_full = len(row.cells) >= max(2, *map(len, body))
-    if is_full and (all(usual) if len(stems) > 1 else counts_up or letters):
+    if is_full and (counts_up or letters or (all(usual) and len(stems) > 1)):
         return Evidence.WORDS
     if len(body) < 3 or not (is_full or _is_lone(row, body)) or _chance(source, rows[at:]) >= _RARE:
         return Evidence.NONE
@@ -130,9 +141,9 @@ def _wording(source: Text, rows: list[Row], at: int, body: Rows) -> Evidence:
 
 def _is_numbered_alike(names: list[str], others: Rows) -> bool:
     """Among ids like node7, node1 is one more id."""
-    ids = (x for x in itertools.chain(*others) if x[-1:].isdigit() and not x.isdigit())
+    ids = {x.rstrip(string.digits) for x in itertools.chain(*others) if x[-1:].isdigit()} - {""}
     is_numbered = all(name[-1].isdigit() for name in names)
-    return is_numbered and not {*map(words.stem, names)}.isdisjoint(map(words.stem, ids))
+    return is_numbered and any(name.rstrip(string.digits) in ids for name in names)
 
 
 def _is_lone(row: Row, body: Rows) -> bool:

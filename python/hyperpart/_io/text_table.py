@@ -102,6 +102,8 @@ class TextTable(Table):
         ids = cells.as_ids([x.removeprefix("'") for x in names] if self.escaped else names)
         if members and ids and isinstance(ids[0], str):
             self.notes += cells.check_names(self._source, self._begin, parsed, self._heading)
+        if ids and isinstance(ids[0], str) and (note := cells.case_variants(names)):
+            self.notes += [] if self.is_as_written() else note
         if ids is names:
             return found._replace(ids=id_array(ids))
         distinct, place = index_ids(id_array(ids), self.context)

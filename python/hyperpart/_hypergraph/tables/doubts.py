@@ -29,7 +29,7 @@ def refuse_if_unclear(table: Table, plan: Plan, given: Options) -> None:
     doubt = None if plan.split else _lists(table, plan, columns)
     if not plan.grouped:
         doubt = doubt or _padding(table) or _repeats(table)
-        doubt = doubt or _unlike(table, columns, given) or _named_rows(table, roles)
+        doubt = doubt or _unlike(table, columns, places, given) or _named_rows(table, roles)
     if given.weights is None and "w" not in roles and plan.value is None:
         doubt = doubt or _ignored_amounts(table, plan)
     if not table.header_is_sure:
@@ -98,7 +98,7 @@ def _repeats(table: Table) -> Doubt:
     return "the rows repeat their values", offered
 
 
-def _unlike(table: Table, columns: list[Column], given: Options) -> Doubt:
+def _unlike(table: Table, columns: list[Column], places: list[int], given: Options) -> Doubt:
     """Find columns of different kinds, or different headings above what is not one pool."""
     differ = len({x.stem for x in columns if x.stem is not None}) > 1
     telling = differ or any(x.kind == "fractions" for x in columns)
@@ -109,7 +109,7 @@ def _unlike(table: Table, columns: list[Column], given: Options) -> Doubt:
         unlike = len(topics) > 1 or bool({*topics} - {"thing", "end", "edge", "id"})
         unlike = unlike or _stand_apart([table.cells(only(x.at)) for x in columns])
     finding = "the columns hold different things, as in a long table"
-    return (finding, readings.of_columns(table, columns)) if unlike else None
+    return (finding, readings.of_columns(table, columns, places)) if unlike else None
 
 
 def _stand_apart(columns: list[Cells]) -> bool:

@@ -69,14 +69,19 @@ def of_a_matrix(table: Table) -> Readings:
     return dict([*AS_MATRIX.items()][:: -1 if one_hot else 1]) | (AS_GRAPH if square else {})
 
 
-def of_columns(table: Table, columns: list[Column]) -> Readings:
-    """List the meanings of unlike columns: like members with others beside, or a long table."""
+def of_columns(table: Table, columns: list[Column], places: list[int]) -> Readings:
+    """List the meanings of unlike columns: like members with others beside, or a long table.
+
+    The `columns` describe some or all of the `places` that were to be members.
+    """
     groups = [[y for y in columns if y.stem == x.stem] for x in columns]
     groups += [[y for y in columns if y.kind == x.kind] for x in columns]
     groups += [[y for y in columns[:-1] if y.kind == columns[0].kind]]
-    like = max((x for x in groups if len(x) < len(columns)), key=len)
+    like = max(
+        (x for x in groups if len(x) < len(columns)), key=lambda x: (len(x), x[0].kind == "names")
+    )
     others, alike = [x for x in columns if x not in like], len({x.stem for x in like}) == 1
-    members = [j for j in range(like[0].at, like[-1].at + 1) if j not in (x.at for x in others)]
+    members = sorted({j for j in places if like[0].at <= j <= like[-1].at} - {x.at for x in others})
     beside, is_ragged = Readings(), columns[-1].at < 0
     for x in others if len(like) > 1 or is_ragged else []:
         if x.at == 0 and x.kind != "fractions" and (is_ragged or not x.recurs):
@@ -108,7 +113,8 @@ def _long_tables(columns: list[Column]) -> Readings:
 
     ids = [x for x in columns if not {x.kind, x.topic} & {"fractions", "times", "amount", "time"}]
     ids = ids if len(ids) > 1 else [x for x in columns if x.kind != "fractions"]
-    edges = sorted(ids, key=as_edge, reverse=True)
+    rows = max(len(x.cells) for x in columns)
+    edges = sorted((x for x in ids if len(x.cells) == rows), key=as_edge, reverse=True)
     nodes = sorted(ids, key=lambda x: (x.topic != "thing", x.kind != "names", -len({*x.cells})))
     return {
         f"each {edge.name} is an edge, whose members are in {node.name}": {
