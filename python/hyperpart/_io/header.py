@@ -62,7 +62,8 @@ def find(source: Text, rows: list[Row], given: Options) -> tuple[int, Evidence]:
         if best == Evidence.STATED and (len(names) > 1 or names == {"nodes"}):
             break  # though a lone "Members" may be a title
         is_year = re.fullmatch("[12][0-9]{3}", " ".join(row.filled))
-        recurs = has_names and not names.isdisjoint(itertools.chain(*body))
+        # Above numbers, the lines of a title may share plain words.
+        recurs = any(has_names or not x.isalpha() for x in names & {*itertools.chain(*body)})
         if recurs or (2 * len(names) < len({*row.filled}) and not is_year):
             break  # an edge, which no header follows
         if at == 0 and set_off and names and _is_lone(row, body) and best <= Evidence.NOVELTY:
@@ -100,9 +101,8 @@ def _contrast(row: Row, title: Rows, body: Rows, separator: str) -> Evidence:
             return Evidence.NONE
         return Evidence.LAYOUT if any(roles) else Evidence.INTEGERS
     kinds = [words.kind(x) if 2 * x.count("") <= len(body) else "" for x in columns]
-    weighs = any(
-        words.role(x) == "weight" and y in words.NUMERIC for x, y in zip(cells, kinds, strict=False)
-    )
+    numeric = (x for x, kind in zip(cells, kinds, strict=False) if kind in words.NUMERIC)
+    weighs = "weight" in map(words.role, numeric)
     fits = len(title) < len(body) and (is_full or (_is_lone(row, body) and len(body) > 2))
     is_apart = fits and is_new and not numbers and not {*kinds} <= {"names", ""}
     return Evidence.WORDS if weighs or is_apart else Evidence.NONE
