@@ -1,5 +1,6 @@
 """DataFrames of pandas, polars and Arrow, arrays of other shapes, graphs and Series of weights."""
 
+import collections
 import re
 
 import networkx as nx
@@ -19,6 +20,7 @@ TILL = {
     "qty": [1, 2, 3, 4, 5, 6],
     "size": [0.5, 0.5, 2, 2, 0.5, 1],
 }
+NAMES = {"Hypergraph": Hypergraph, "numpy": np, "pandas": pd}
 LIBRARIES = {
     "pandas": pd.DataFrame,
     "pandas on Arrow": lambda x: pa.table(x).to_pandas(types_mapper=pd.ArrowDtype),
@@ -39,7 +41,7 @@ def offered(table):
     with pytest.raises(ValueError, match="Say which is meant") as refusal:
         Hypergraph(table)
     calls = re.findall(r"^  if .*?: (Hypergraph.*)$", str(refusal.value), re.MULTILINE)
-    return [eval(call, {"Hypergraph": Hypergraph, "table": table, "numpy": np}) for call in calls]
+    return [eval(call, NAMES | {"table": table}) for call in calls]
 
 
 def edge_ids(H):
@@ -177,6 +179,69 @@ def test_nested_lists_that_are_a_matrix():
     assert offered(np.eye(5, dtype=int).tolist())[0].n_nodes == 5
 
 
+PINS = pd.DataFrame({"edge": np.repeat(range(6), 2), "node": [*"abbccddeeffa"]})
+RING = expect("a|b", "b|c", "c|d", "d|e", "e|f", "f|a")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        PINS.to_dict("records"),
+        PINS.to_dict("index"),
+        PINS.to_dict("list"),
+        [*PINS.itertuples(index=False, name=None)],
+        [*PINS.itertuples(index=False)],
+        PINS.astype(str).to_numpy().tolist(),
+        [["edge", "node"], *PINS.astype(str).to_numpy().tolist()],
+    ],
+)
+def test_a_long_table_in_plain_python(table):
+    first, *_, as_edges = offered(table)
+    assert content(first) == RING
+    rows = table.values() if isinstance(table, dict) else table
+    assert set(as_edges.nodes) == set().union(*rows)
+
+
+@pytest.mark.parametrize("orient", ["records", "dict", "index", "list"])
+def test_dicts_under_any_headings(orient):
+    table = pd.DataFrame({"Bon": np.repeat(range(6), 4), "Artikel": [1, 2, 3, 4] * 6})
+    with pytest.raises(ValueError, match=r"like a table(?s:.*)pandas\.DataFrame\(table\)"):
+        Hypergraph(table.to_dict(orient))
+
+
+@pytest.mark.parametrize(
+    "edges",
+    [
+        [{"to": 2, "be": 1}, {"be": 1, "or": 3}],
+        [collections.Counter("aab"), collections.Counter("abb")],
+        {"e": {"a": {}, "b": {}}, "f": {"b": {}, "c": {}}},
+        {"team1": ["a", "b"], "club1": ["b", "c"]},
+        {"team A": ["a", "b"], "team B": ["b", "c"]},
+        [["weight", "nodes"], ["a", "b"]],
+        [[f"user {x}", "item a"] for x in "abcdefghijkl"],
+        [[("user", i), f"tag {i % 2}"] for i in range(20)],
+        [[10**9 + i, 10**9 + i + 1, 10**9 + i + 2] for i in range(20)],
+    ],
+)
+def test_containers_that_are_edges(edges):
+    rows = edges.values() if isinstance(edges, dict) else edges
+    assert content(Hypergraph(edges)) == content(Hypergraph(map(set, rows)))
+
+
+@pytest.mark.parametrize("unit", [1, 1000])
+@pytest.mark.parametrize("at", [0, 2])
+def test_unix_times_are_no_members(unit, at, tmp_path):
+    pairs = np.random.default_rng(0).permuted(np.tile(range(30), (40, 1)), axis=1)[:, :2]
+    rows = np.insert(pairs, at, (1_082_040_961 + 77 * np.arange(40)) * unit, axis=1)
+    wanted = content(Hypergraph(pairs))
+    assert content(offered(rows)[0]) == content(offered(rows.astype(float))[0]) == wanted
+    np.savetxt(path := tmp_path / "contacts.txt", rows, "%d")
+    with pytest.raises(ValueError, match="different things.*; try (.*)") as refusal:
+        hp.read(path)
+    options = str(refusal.value).splitlines()[0].partition("; try ")[2]
+    assert content(eval(f"hp.read(path, {options})")) == wanted
+
+
 def test_weights_in_the_rows_of_a_list():
     assert content(offered([("a", "b", 0.5), ("b", "c", 2.0)])[0]) == expect(
         "a|b", "b|c", weights=[0.5, 2]
@@ -244,9 +309,10 @@ def test_networkx(kind):
     for edges in (graph, graph.edges, graph.edges(data=True)):
         assert content(Hypergraph(edges)) == expect("a|b", "b|c", weights=[3, 1])
     assert "alone" in Hypergraph(graph).nodes
-    for edges in (graph.edges(data="weight"), dict(graph.edges)):
-        with pytest.raises(TypeError, match="weight"):
-            Hypergraph(edges)
+    with pytest.raises(TypeError, match="weight"):
+        Hypergraph(graph.edges(data="weight"))
+    with pytest.raises(ValueError, match="keys 'weight'"):
+        Hypergraph(dict(graph.edges))
 
 
 def test_a_series_of_weights_goes_by_its_index():

@@ -10,7 +10,7 @@ import numpy as np
 from hyperpart._hypergraph import conversions
 from hyperpart._hypergraph.ids import BadId, declare_nodes, id_array, index_ids
 from hyperpart._hypergraph.listing import Listing
-from hyperpart._hypergraph.tables import frames, words
+from hyperpart._hypergraph.tables import containers, frames
 from hyperpart._hypergraph.tables.assembly import edges_of
 from hyperpart._hypergraph.tables.table import Options
 from hyperpart._hypergraph.weights import checked_weights, pandas_index
@@ -72,14 +72,16 @@ def _flatten(edges: Any, context: Context) -> tuple[Array, int | Array]:
         array = np.asarray(edges)
         if array.dtype == bool:
             raise TypeError("a boolean matrix is not an edge list; use Hypergraph.from_incidence")
-        frames.refuse_other_shapes(array, context)
+        containers.refuse_other_shapes(array, context)
         return array.reshape(-1), array.shape[1] or np.zeros(len(array) + 1, np.int64)
     if not isinstance(edges, Iterable):
         raise TypeError(f"edges must be an iterable of edges, not {type(edges).__name__}")
+    keys = edges.keys() if isinstance(edges, Mapping) else None
     rows = list(edges.values() if isinstance(edges, Mapping) else edges)
     if not set(map(type, rows)) <= {list, tuple, set, frozenset}:
+        containers.refuse_records(rows, keyed=keys is not None)
         rows = [_members(row, e) for e, row in enumerate(rows)]
-    frames.refuse_other_shapes(rows, context)
+    containers.refuse_other_shapes(rows, context, keys)
     offsets = np.zeros(len(rows) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, rows), np.int64, len(rows)), out=offsets[1:])
     return id_array(itertools.chain.from_iterable(rows)), offsets
@@ -91,10 +93,5 @@ def _members(edge: Any, position: int) -> list[Any]:
     if isinstance(edge, str | bytes) or not isinstance(edge, Iterable):
         raise TypeError(
             f"edge {position} is {edge!r}, not a collection of ids; write edges as [[a, b, c], ...]"
-        )
-    if isinstance(edge, Mapping) and any(isinstance(x, str) and words.role(x) for x in edge):
-        raise TypeError(
-            f"edge {position} is a record with the fields {list(edge)}; pass a list of its "
-            "members, or a DataFrame of the records"
         )
     return list(edge)

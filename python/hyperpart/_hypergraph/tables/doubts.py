@@ -25,7 +25,7 @@ def refuse_if_unclear(table: Table, plan: Plan, given: Options) -> None:
     places = [j for j, role in enumerate(roles) if role == "n"]
     if not table.header and len(set(map(len, table.sample))) > 1:
         places = places[:2] + [-1] * (not plan.weight_last)
-    columns = [Column.of(table, j) for j in places[:ENOUGH] + places[ENOUGH:][-1:]]
+    columns = _with_times([Column.of(table, j) for j in places[:ENOUGH] + places[ENOUGH:][-1:]])
     doubt = None if plan.split else _lists(table, plan, columns)
     if not plan.grouped:
         doubt = doubt or _padding(table) or _repeats(table)
@@ -41,6 +41,15 @@ def refuse_if_unclear(table: Table, plan: Plan, given: Options) -> None:
         kinds = [words.kind(filter(words.NUMBER.fullmatch, row)) for row in table.sample]
         at = kinds.index("fractions") if "fractions" in kinds else 0
         readings.refuse(table, *doubt, row=table.sampled_row(at))
+
+
+def _with_times(columns: list[Column]) -> list[Column]:
+    """Call a column times if it holds Unix times, and the ids beside it are far shorter."""
+    times = [x for x in columns if x.cells and all(map(words.UNIX_TIME.fullmatch, x.cells))]
+    ids = [x for x in columns if x not in times]
+    if not times or len(ids) < 2 or any(len(cell) > 7 for x in ids for cell in x.cells):
+        return columns
+    return [x._replace(kind="times") if x in times else x for x in columns]
 
 
 def _lists(table: Table, plan: Plan, columns: list[Column]) -> Doubt:

@@ -1,6 +1,5 @@
 """DataFrames of any library that narwhals knows, and arrays, as tables."""
 
-import itertools
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -8,8 +7,7 @@ import numpy as np
 
 from hyperpart._hypergraph.ids import id_array, index_ids, is_missing, row_ids
 from hyperpart._hypergraph.tables.columns import as_array, as_list, numbered, side_by_side
-from hyperpart._hypergraph.tables.doubts import refuse_if_unclear
-from hyperpart._hypergraph.tables.shape import Plan, has_row_names, plan_of
+from hyperpart._hypergraph.tables.shape import has_row_names, plan_of
 from hyperpart._hypergraph.tables.table import Cells, Options, Table, listed, spelled_out
 from hyperpart._hypergraph.tables.words import LIST, entry
 from hyperpart._hypergraph.weights import pandas_index
@@ -19,9 +17,7 @@ from hyperpart._runtime.execution import Context
 Spelling = Callable[[dict[str, Any]], str]
 
 _SAMPLE_ROWS = 64
-_ROWS_CHECKED = 32  # or up to twice as many, of plain lists and arrays
 _SAMPLE_CELLS = 20_000
-_LEAST_CELLS = 20
 _CALLS = {
     "nodes-by-edges": "from_incidence(table)",
     "edges-by-nodes": "from_incidence(table, transpose=True)",
@@ -195,26 +191,6 @@ def labelled_matrix(data: Any, context: Context) -> tuple[Array, Array | None, A
 def keywords(options: dict[str, Any]) -> str:
     """Spell options as Python takes them."""
     return ", ".join(f"{name}={value!r}" for name, value in options.items())
-
-
-def refuse_other_shapes(rows: list[Any] | Array, context: Context) -> None:
-    """Raise if an array or list of edges may be some other table."""
-    some = rows[:: max(1, len(rows) // _ROWS_CHECKED)]
-    some = some.tolist() if isinstance(some, np.ndarray) else some
-    if len({*map(len, some)}) != 1 or {set, frozenset} & {*map(type, some)}:
-        return
-    some = [row.tolist() if isinstance(row, np.ndarray) else row for row in some]
-    try:
-        plain = sum(len({*row}) < len(row) or -1 in row for row in some) < 1 + (len(some) > 9)
-    except TypeError:  # an id that is not hashable, which has its own error
-        return
-    types = [*map(type, some[0])]
-    weighted = float in types or (len(types) > 2 and types == [str] * (len(types) - 1) + [int])
-    mixed = rows.dtype == object if isinstance(rows, np.ndarray) else weighted
-    # A few short lists that repeat their members are as likely to be edges.
-    if mixed or not (plain or (isinstance(rows, list) and len(some) * len(some[0]) < _LEAST_CELLS)):
-        table = np.fromiter(itertools.chain(*some), object).reshape(len(some), -1)
-        refuse_if_unclear(Frame(table, context), Plan("members", stated=False), Options())
 
 
 def _series(data: Any) -> tuple[list[Any], Any]:

@@ -13,6 +13,7 @@ ENOUGH = 10  # rows or repeats that are not chance
 NUMERIC = ("integers", "fractions")  # of the kinds of column
 LIST = "<list>"  # in a sample, a DataFrame's cell that holds one
 TOTAL = re.compile(r"(grand )?(total|sum)s?:?", re.IGNORECASE)
+UNIX_TIME = re.compile(r"([3-9]|[12][0-9])[0-9]{8}([0-9]{3})?")  # from 1979 on, in s or ms
 _MOMENT = re.compile(r"[0-9]{1,4}([-/])[0-9]{1,2}\1[0-9]{1,4}\b|[0-9]{1,2}:[0-9]{2}\b")
 _MARKS = dict.fromkeys(["", "false", "no", "n", "na", "nan", "null"], 0.0)
 _MARKS |= dict.fromkeys(["true", "yes", *"yx✓"], 1.0)
