@@ -30,7 +30,6 @@ target_compile_options(kernels PUBLIC $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno
 if(CMAKE_CXX_COMPILER_ID MATCHES Clang AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_options(kernels PRIVATE "SHELL:-mllvm -inline-threshold=20000")  # see run_avx2
 endif()
-set_source_files_properties(cpp/runtime/thread_exit.cpp PROPERTIES COMPILE_OPTIONS -fno-exceptions)
 target_link_libraries(kernels PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 if(OpenMP_CXX_FOUND)
   target_link_libraries(kernels PUBLIC OpenMP::OpenMP_CXX)

@@ -49,7 +49,7 @@ CLANG ?= clang++-16
 FREE_THREADED ?= python3.14t
 matrix:
 	CXX=$(CLANG) CXXFLAGS=-stdlib=libc++ $(MAKE) test VENV=.venv-clang CMAKE_ARGS=$(STRICT)
-	$(MAKE) test VENV=.venv-oldest PINS="numpy==2.0.0 scipy==1.17.0" \
+	$(MAKE) test VENV=.venv-latest PYTHON=python3.15 \
 		CMAKE_ARGS="$(STRICT) -DCMAKE_DISABLE_FIND_PACKAGE_OpenMP=ON"
 
 # polars and the other hypergraph libraries have no wheels for this build.

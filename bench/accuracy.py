@@ -178,7 +178,7 @@ def coarse_views(folders, seeds):
             result = hp.partition(hp.Hypergraph.from_incidence(matrix), seed=seed)
             labels = result.coarsen(min(result.k, len(set(classes)))).labels
             found.append([result.k, adjusted_rand_score(classes[main], labels[main])])
-        row(folder.name, *map("{:.{}f}".format, np.mean(found, axis=0), (0, 3)))
+        row(folder.name, *map("{:.{}f}".format, np.mean(found, axis=0), (0, 3), strict=True))
 
 
 def informed_beliefs(H, truth, k, order, degree, snr):

@@ -56,7 +56,7 @@ def peak_megabytes(module, call):
 
 def same(a, b):
     arrays = [(H.nodes, H._edges.pins, H.weights) for H in (a, b)]
-    return all(map(np.array_equal, *arrays))
+    return all(map(np.array_equal, *arrays, strict=True))
 
 
 def files(folder, name, lines, named, weighted, threads):

@@ -55,7 +55,7 @@ def check(data):
     options = OPTIONS[data[0] % len(OPTIONS)] if data and FORMAT == "edges" else {}
     try:
         H = hp.read(saved(data[1:]), FORMAT, threads=1, **options)
-    except (ValueError, MemoryError):
+    except ValueError, MemoryError:
         return
     if H.n_nodes < 1000 and not H._valued_edges.values.size:
         format = (

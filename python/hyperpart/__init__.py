@@ -1,5 +1,14 @@
 """Fast, accurate clustering of hypergraphs."""
 
+# From Python 3.15 on, these load on first use.
+__lazy_modules__ = [
+    "hyperpart._io.formats",
+    "hyperpart._planted.model",
+    "hyperpart._vision.matching",
+    "hyperpart._vision.motion",
+    "hyperpart._vision.subspaces",
+]
+
 from hyperpart._analysis.score import Score, score
 from hyperpart._clustering.misclustered import misclustered
 from hyperpart._core import version as __version__

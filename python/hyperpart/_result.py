@@ -144,7 +144,7 @@ class Partition:
         """The merge tree over the k clusters, as `scipy.cluster.hierarchy` takes it."""
         return hierarchy.linkage(self.hypergraph, self.labels)
 
-    def coarsen(self, k: int) -> "Partition":
+    def coarsen(self, k: int) -> Partition:
         """Return k clusters that are unions of these, by cutting `linkage`.
 
         Each node keeps its confidence, which is now a lower bound.

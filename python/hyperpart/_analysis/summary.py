@@ -25,7 +25,7 @@ class Summary(str):
         """The last column is text, and the others are aligned to the right."""
         rows = [list(columns), *zip(*columns.values(), strict=True)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)][:-1] + [0]
-        lines = ["  ".join(map(str.rjust, row, widths)) for row in rows]
+        lines = ["  ".join(map(str.rjust, row, widths, strict=True)) for row in rows]
         self = cls("\n".join([*sentences, "", *lines, footer]).rstrip())
 
         def tagged(tag: str, cells: Any) -> str:

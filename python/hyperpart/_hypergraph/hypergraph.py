@@ -121,15 +121,13 @@ class Hypergraph:
         threads: int | None = None,
         values: Array = NO_WEIGHTS,
         edge_ids: Array | None = None,
-    ) -> "Hypergraph":
+    ) -> Hypergraph:
         """Build from int32 positions in `nodes`, whose ids must be distinct."""
         weights = checked_weights(weights, edge_count(pins, layout))
         return cls._from_listing(nodes, Listing(pins, layout, weights, values, edge_ids), threads)
 
     @classmethod
-    def _from_listing(
-        cls, nodes: Array, edges: Listing, threads: int | None = None
-    ) -> "Hypergraph":
+    def _from_listing(cls, nodes: Array, edges: Listing, threads: int | None = None) -> Hypergraph:
         self = cls.__new__(cls)
         self._adopt(nodes, edges, Context(threads))
         return self
@@ -143,7 +141,7 @@ class Hypergraph:
         *,
         transpose: bool = False,
         threads: int | None = None,
-    ) -> "Hypergraph":
+    ) -> Hypergraph:
         """Build from a matrix with a row for each node and a column for each edge.
 
         Parameters
@@ -190,7 +188,7 @@ class Hypergraph:
         split: str | None = None,
         *,
         threads: int | None = None,
-    ) -> "Hypergraph":
+    ) -> Hypergraph:
         """Build from named columns of a table. An empty or missing cell is no node.
 
         Parameters
@@ -238,7 +236,7 @@ class Hypergraph:
         return cls._from_listing(found, edges, threads)
 
     @classmethod
-    def from_categorical(cls, table: Any, *, threads: int | None = None) -> "Hypergraph":
+    def from_categorical(cls, table: Any, *, threads: int | None = None) -> Hypergraph:
         """Build from a table of attributes. Rows are nodes, and each (column, value) is an edge.
 
         Parameters
@@ -269,7 +267,7 @@ class Hypergraph:
         nodes: Any = None,
         *,
         threads: int | None = None,
-    ) -> "Hypergraph":
+    ) -> Hypergraph:
         """Build from a long table, in which each row puts one node in one edge.
 
         Parameters
@@ -295,7 +293,7 @@ class Hypergraph:
     @classmethod
     def from_tensor(
         cls, tensor: Any, nodes: Any = None, *, threads: int | None = None
-    ) -> "Hypergraph":
+    ) -> Hypergraph:
         """Build from a dense, symmetric affinity tensor.
 
         Each set of distinct indices with a positive entry becomes an edge of that weight. Entries
@@ -335,7 +333,7 @@ class Hypergraph:
         *,
         threads: int | None = None,
         progress: bool = False,
-    ) -> "Hypergraph":
+    ) -> Hypergraph:
         """Build from points and a function that says how well `order` of them go together.
 
         Parameters
@@ -412,7 +410,7 @@ class Hypergraph:
             ids = iter(self._nodes[pins[start : (start := start + sum(batch))]].tolist())
             yield from (tuple(itertools.islice(ids, size)) for size in batch)
 
-    def subgraph(self, nodes: Iterable[Any]) -> "Hypergraph":
+    def subgraph(self, nodes: Iterable[Any]) -> Hypergraph:
         """Return the hypergraph on these nodes, in this one's order.
 
         Each edge keeps the members that are among them, and goes if that leaves it only one.
@@ -426,7 +424,7 @@ class Hypergraph:
         keep[places_of(nodes, self._nodes, "nodes")] = True
         return self._from_listing(self._nodes[keep], restricted(self._listing, keep))
 
-    def union(self, other: Any) -> "Hypergraph":
+    def union(self, other: Any) -> Hypergraph:
         """Return the nodes and edges of both, matching nodes by id. A shared edge adds weights.
 
         The nodes keep their order unless `other` brings new ones, and are then sorted. An edge id

@@ -40,7 +40,7 @@ def read_matrix_market(data: bytes, request: Request) -> Contents:
     context, shape = request.context, request.options.shape
     if shape not in (None, *MATRICES):
         raise ValueError(f"a matrix's shape is one of {', '.join(MATRICES)}, not {shape!r}")
-    # SciPy 1.17 crashes if a blank follows the last number and no line end does.
+    # SciPy 1.18 crashes if a blank follows the last number and no line end does.
     if b"\r" in data or not (data.startswith(b"%") and data.endswith(b"\n")):
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").strip() + b"\n"
     banner = re.match(rb"(\s*+%.*+)*+", data)
@@ -55,7 +55,7 @@ def read_matrix_market(data: bytes, request: Request) -> Contents:
             raise ValueError(f"Line of sizes: {claim}, which no {symmetry} matrix has")
         if rows * columns:
             matrix = scipy.io.mmread(_Interruptible(data), spmatrix=False)
-        else:  # SciPy 1.17 crashes on an array without rows
+        else:  # SciPy 1.18 crashes on an array without rows
             matrix = np.zeros((rows, 0))
     except (ValueError, OverflowError) as error:
         last = data.count(b"\n")

@@ -37,7 +37,7 @@ class Text:
         )
         return [Row(*row) for row in found]
 
-    def parse(self, begin: int, roles: str, weight_last: bool = False) -> "Parsed":
+    def parse(self, begin: int, roles: str, weight_last: bool = False) -> Parsed:
         return Parsed(
             *_core.read_table(
                 self.context, self.data, begin, self.separator, self.hashtags, roles, weight_last

@@ -69,7 +69,7 @@ def _with_isolated(
     """Add the nodes without edges, which `write` lists in a comment."""
     try:
         isolated = json.loads(listed.rstrip(b",;\t "))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise ValueError(
             "line 1: the list of isolated nodes is not JSON; mend or delete it"
         ) from None

@@ -70,7 +70,7 @@ class PlantedModel:
     @classmethod
     def dense_block(
         cls, n: int, order: int = 3, *, p: float, q: float, size: int | None = None
-    ) -> "PlantedModel":
+    ) -> PlantedModel:
         """Hide one block of `size` nodes, by default ⌊√n⌋, among n (the paper's Corollary 3).
 
         Sets within that block have probability `p`, and all others `q`.
@@ -88,7 +88,7 @@ class PlantedModel:
         return cls([size, n - size], order, [inside, outside], outside)
 
     @classmethod
-    def sparse(cls, sizes: Any, order: int = 3, *, degree: float, snr: float) -> "PlantedModel":
+    def sparse(cls, sizes: Any, order: int = 3, *, degree: float, snr: float) -> PlantedModel:
         """Choose p ≥ q to give a mean of `degree` edges a node and a Kesten–Stigum ratio of `snr`.
 
         Equal blocks can be detected efficiently where `snr` exceeds 1. It can be at most about

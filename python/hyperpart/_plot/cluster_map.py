@@ -41,7 +41,9 @@ def draw(axes: Any, result: Partition, colours: Colours) -> None:
     pairs = np.unique(np.sort(pairs[links[tuple(pairs.T)] > 0]), axis=0)
     widths = links[tuple(pairs.T)] / (links.max() or 1) * min(6, 40 / np.sqrt(count))
     axes.add_collection(
-        LineCollection(points[pairs], linewidths=np.maximum(widths, 0.2), colors="0.65", zorder=1)
+        LineCollection(
+            [*points[pairs]], linewidths=np.maximum(widths, 0.2), colors="0.65", zorder=1
+        )
     )
     discs = EllipseCollection(
         2 * radii,

@@ -1,7 +1,5 @@
 """The leading eigenpairs of a symmetric operator, with none missed."""
 
-from __future__ import annotations
-
 import functools
 from typing import Any
 

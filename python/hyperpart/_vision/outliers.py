@@ -77,7 +77,7 @@ def label_inliers(
     inliers |= inliers.sum() < k * (dim + 2)
     sample = points[rng.permutation(len(points))[:_MOST_FITTED]]
     spare = _random_flats(sample, dim, context, rng)
-    inliers = judge(inliers, min(k + 2, inliers.sum() // (dim + 2)), _EARLY_SLACK)
+    inliers = judge(inliers, min(k + 2, int(inliers.sum()) // (dim + 2)), _EARLY_SLACK)
     inliers = judge(inliers, k, _EARLY_SLACK)
     return labelled(judge(inliers, k, _LATE_SLACK), k)
 

@@ -67,7 +67,7 @@ def _arrow_cells(column: Any, context: Context) -> Cells | None:
         return None
     try:
         text = column.to_arrow()
-    except (ImportError, TypeError, ValueError):  # no pyarrow, or categories of several types
+    except ImportError, TypeError, ValueError:  # no pyarrow, or categories of several types
         return None
     if "string" not in str(text.type):
         return None

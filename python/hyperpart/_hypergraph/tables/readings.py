@@ -32,7 +32,7 @@ class Column(NamedTuple):
     topic: str | None
 
     @classmethod
-    def of(cls, table: Table, j: int) -> "Column":
+    def of(cls, table: Table, j: int) -> Column:
         heading, cells = "".join(table.header[j : j + 1]), [*filter(None, table.column(j))]
         name = words.shown(heading) if heading else f"column {j}" if j >= 0 else "the last column"
         stem, topic = words.stem(heading), words.topic(heading) or words.role(heading)

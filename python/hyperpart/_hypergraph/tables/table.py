@@ -39,7 +39,7 @@ class Cells(NamedTuple):
         """Each row's number of cells."""
         return Listing(self.pins, self.layout).sizes
 
-    def without(self, unwanted: Array) -> "Cells":
+    def without(self, unwanted: Array) -> Cells:
         """Drop a mask of the ids, and their cells."""
         rest = filtered(Listing(self.pins, self.layout), ~unwanted[self.pins])
         place = np.cumsum(~unwanted, dtype=np.int32) - 1
