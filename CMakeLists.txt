@@ -47,6 +47,8 @@ if(HYPERPART_SANITIZE)
 endif()
 
 pybind11_add_module(_core NO_EXTRAS OPT_SIZE ${binding_sources})
+# As one unit, since pybind11's headers take longer to compile than the bindings do.
+set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(_core PRIVATE kernels)
 target_compile_definitions(_core PRIVATE HYPERPART_VERSION="${PROJECT_VERSION}")
 install(TARGETS _core DESTINATION hyperpart)

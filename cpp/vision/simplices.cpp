@@ -8,8 +8,8 @@
 namespace hyperpart {
 namespace {
 
-constexpr float kScreenFloor =
-    -2.6f;  // nats at which the screen drops a face: just over one certain miss
+// The nats at which the screen drops a face: just over one certain miss.
+constexpr float kScreenFloor = -2.6f;
 constexpr std::size_t kScreened = 64;  // faces that a task takes from the screen
 
 // Lists the target simplices that a patch's can be stretched to.
