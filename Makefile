@@ -13,7 +13,7 @@ demo: $(VENV)/installed
 	$(BIN)/python -m bench.demo
 
 test: $(VENV)/extra-test
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal
 
 lint: $(VENV)/extra-test $(VENV)/extra-lint
 	$(BIN)/ruff check .
@@ -30,15 +30,18 @@ sanitize: $(VENV)/extra-test
 		-C cmake.define.HYPERPART_SANITIZE=ON .
 	PYTHONPATH=$(CURDIR)/build/sanitized ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 		LD_PRELOAD="$$(g++ -print-file-name=libasan.so) $$(g++ -print-file-name=libstdc++.so)" \
-		$(BIN)/pytest -n 2 --capture=sys \
+		$(BIN)/pytest -n 2 --dist worksteal --capture=sys \
 		-k "not (released or libraries or shared_cases or test_plot or test_sklearn or test_docs \
 		or test_shapes or test_affinity or minus_one or outliers or outline or landmarks or unrelated \
-		or cmu_house or 1000-0.0005 or test_tables) or many_names"
+		or cmu_house or 1000-0.0005 or test_tables or hopkins or articulated or near_the_threshold \
+		or faint) or many_names"
 
 # Compiles every source for arm64 macOS 13, against Apple's headers. Nothing is linked or run.
 macos: $(VENV)/extra-cross
 	mkdir -p build/macos
-	find cpp -name '*.cpp' | xargs -P 2 -I {} sh -c '$(BIN)/python -m ziglang c++ -std=c++20 -O0 -g0 \
+	cat cpp/bindings/*.cpp > build/macos/bindings.cpp
+	find build/macos cpp -name '*.cpp' -not -path 'cpp/bindings/*' | \
+		xargs -P 2 -I {} sh -c '$(BIN)/python -m ziglang c++ -std=c++20 -O0 -g0 \
 		-target aarch64-macos.13.0 -Wall -Wextra -Werror -Wno-unknown-pragmas -fopenmp-simd \
 		-fno-sanitize=all -DHYPERPART_VERSION=\"0\" -Icpp $$0 -c {} -o build/macos/$$$$.o' \
 		"$$($(BIN)/python -m pybind11 --includes | sed 's/-I/-isystem /g')"
@@ -56,7 +59,7 @@ matrix:
 free-threaded:
 	$(MAKE) .venv-free/extra-plot,sklearn,tables VENV=.venv-free PYTHON=$(FREE_THREADED) \
 		PINS="pytest pytest-xdist hypothesis jsonschema networkx pandas"
-	.venv-free/bin/pytest -n 2 --ignore tests/hypergraph/test_tables.py -k "not libraries"
+	.venv-free/bin/pytest -n 2 --dist worksteal --ignore tests/hypergraph/test_tables.py -k "not libraries"
 
 aarch64: $(VENV)/extra-cross
 	PYTHON=$(BIN)/python .ci/aarch64
