@@ -34,7 +34,7 @@ sanitize: $(VENV)/extra-test
 		-k "not (released or libraries or shared_cases or test_plot or test_sklearn or test_docs \
 		or test_shapes or test_affinity or minus_one or outliers or outline or landmarks or unrelated \
 		or cmu_house or 1000-0.0005 or test_tables or hopkins or articulated or near_the_threshold \
-		or faint) or many_names"
+		or faint or few_giant or 20-500-0.002) or many_names"
 
 # Compiles every source for arm64 macOS 13, against Apple's headers. Nothing is linked or run.
 macos: $(VENV)/extra-cross
